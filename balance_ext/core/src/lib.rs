@@ -1,0 +1,1 @@
+//! Money, calendar and matching logic that needs no database.

@@ -1,0 +1,1 @@
+//! The PostgreSQL extension that holds every rule of Balance.

@@ -1,0 +1,1 @@
+//! The Balance command: MCP gateway, CLI and embedded PostgreSQL.

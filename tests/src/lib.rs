@@ -1,0 +1,1 @@
+//! Tests and benchmarks against a real PostgreSQL.
