@@ -1,0 +1,12 @@
+CREATE EXTENSION IF NOT EXISTS balance;
+SELECT balance.migrate();
+
+DO $$
+BEGIN
+    IF to_regrole('balance_gateway') IS NULL THEN
+        CREATE ROLE balance_gateway LOGIN;
+    END IF;
+END
+$$;
+GRANT balance_client TO balance_gateway;
+ALTER ROLE balance_gateway SET log_parameter_max_length = 0;

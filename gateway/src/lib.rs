@@ -1,1 +1,0 @@
-//! The Balance command: MCP gateway, CLI and embedded PostgreSQL.
