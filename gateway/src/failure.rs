@@ -39,6 +39,10 @@ impl Failure {
         Self::new("internal", cause.to_string(), hint)
     }
 
+    pub fn to_json(&self) -> String {
+        serde_json::json!(self).to_string()
+    }
+
     pub fn is_unauthenticated(&self) -> bool {
         self.code == "unauthenticated"
     }

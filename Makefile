@@ -1,0 +1,40 @@
+# Each target first installs the system packages that it needs and that are missing.
+# PG_CONFIG=/path/to/pg_config chooses a PostgreSQL.
+
+TARGET := $(or $(CARGO_TARGET_DIR),target)
+VENV := $(TARGET)/venv
+PYTHON_TOOLS := $(VENV)/installed
+
+.PHONY: build demo test lint bench
+
+# The optimised binary, at target/release/balance.
+build:
+	@scripts/install-packages build
+	cargo build --locked --release --package balance
+
+demo: build
+	@$(TARGET)/release/balance demo
+
+test: $(PYTHON_TOOLS)
+	@scripts/install-packages test
+	cargo build --locked --package balance
+	cargo test --locked --workspace --exclude balance_ext
+	BALANCE_PROGRAM="$(abspath $(TARGET))/debug/balance" \
+		$(VENV)/bin/python -B -m unittest discover --verbose tests/clients
+
+lint: $(PYTHON_TOOLS)
+	@scripts/install-packages lint
+	cargo fmt --all --check
+	scripts/clippy
+	$(VENV)/bin/ruff check --no-cache tests/clients
+	$(VENV)/bin/ruff format --no-cache --check tests/clients
+	shellcheck scripts/* .ci/run
+
+bench: build
+	cargo run --locked --release --package balance_tests --bin bench
+
+$(PYTHON_TOOLS): tests/clients/requirements.txt
+	@scripts/install-packages python
+	python3 -m venv $(VENV)
+	$(VENV)/bin/pip install --quiet --disable-pip-version-check --requirement $<
+	@touch $@

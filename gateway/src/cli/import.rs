@@ -1,0 +1,87 @@
+//! `balance import`: statement files.
+
+use std::fs::File;
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+use serde::Serialize;
+use serde_json::value::RawValue;
+
+use super::call::json_object;
+use super::output::Output;
+use super::session::Session;
+use crate::failure::Result;
+use crate::statement_file::{IMPORT_TOOL, StatementFile, unreadable};
+
+const EXAMPLES: &str = "\
+Examples:
+  balance import march.csv --account Checking
+  balance import statements/*.ofx --account Checking --yes
+
+Each file is imported whole or not at all, and the first failure stops the rest.
+Rows that are already in the book are skipped, so a file can safely be imported again.";
+
+/// Import bank statements into an account
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Import {
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
+    /// The bank or card account: its path, its code or the last part of its name
+    #[arg(long)]
+    account: String,
+    /// The book's name or id, if you have several
+    #[arg(long)]
+    book: Option<String>,
+    /// How to read a CSV that is not recognised: see `balance call import_statement --describe`
+    #[arg(long, value_name = "JSON")]
+    mapping: Option<String>,
+    /// Apply without asking. This never approves for an assistant's key
+    #[arg(short, long)]
+    yes: bool,
+}
+
+#[derive(Serialize)]
+struct Arguments<'a> {
+    account: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    book: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    mapping: Option<&'a RawValue>,
+    #[serde(flatten)]
+    file: StatementFile,
+}
+
+impl Import {
+    pub async fn run(self, output: Output) -> Result<()> {
+        let mapping = self.mapping.as_deref().map(json_object).transpose()?;
+        let session = Session::open().await?;
+        for (index, path) in self.files.iter().enumerate() {
+            if self.files.len() > 1 {
+                let gap = if index == 0 { "" } else { "\n" };
+                output.say(&format!("{gap}== {}", path.display()))?;
+            }
+            let file = match read(path) {
+                Ok(file) => file,
+                Err(failure) => {
+                    let Session { database, key } = &session;
+                    return Err(database.record_failure(key, IMPORT_TOOL, failure).await);
+                }
+            };
+            let arguments = Arguments {
+                account: &self.account,
+                book: self.book.as_deref(),
+                mapping: mapping.as_deref(),
+                file,
+            };
+            let preview = session.call(IMPORT_TOOL, &arguments).await?;
+            session.conclude(&preview, self.yes, output).await?;
+        }
+        Ok(())
+    }
+}
+
+fn read(path: &Path) -> Result<StatementFile> {
+    let file = File::open(path).map_err(|error| unreadable(path, &error))?;
+    StatementFile::read(file, path)
+}

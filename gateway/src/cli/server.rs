@@ -1,0 +1,72 @@
+//! `balance db` and `balance install`: the PostgreSQL underneath.
+
+use std::path::PathBuf;
+
+use clap::{Args, Subcommand};
+use serde_json::json;
+
+use super::output::Output;
+use crate::embedded::{self, Home, Login};
+use crate::failure::Result;
+
+const NEXT_STEPS: &str = "\
+Next, as a superuser, in a UTF8 database:
+
+  CREATE EXTENSION balance;
+  SELECT balance.migrate();
+  CREATE ROLE balance_gateway LOGIN PASSWORD '…' IN ROLE balance_client;
+  ALTER ROLE balance_gateway SET log_parameter_max_length = 0;";
+
+/// Reach or stop the embedded PostgreSQL under BALANCE_HOME
+#[derive(Subcommand)]
+pub enum Db {
+    /// Print its URL, starting it if needed
+    #[command(after_help = "Example:\n  pg_dump \"$(balance db url --admin)\" > books.sql")]
+    Url {
+        /// The superuser's URL instead of the gateway's
+        #[arg(long)]
+        admin: bool,
+    },
+    /// Stop it. The next command starts it again
+    Stop,
+}
+
+/// Copy the extension into your own PostgreSQL installation
+#[derive(Args)]
+#[command(after_help = NEXT_STEPS)]
+pub struct Install {
+    /// That installation's pg_config [default: the one this was built with]
+    #[arg(long, value_name = "PATH")]
+    pg_config: Option<PathBuf>,
+}
+
+impl Db {
+    pub async fn run(self, output: Output) -> Result<()> {
+        let home = Home::from_environment()?;
+        let login = match self {
+            Self::Url { admin: true } => Login::Administrator,
+            Self::Url { admin: false } => Login::Gateway,
+            Self::Stop => {
+                let stopped = home.stop().await?;
+                let text = if stopped {
+                    "Stopped."
+                } else {
+                    "It was not running."
+                };
+                return output.result_as(&json!({"stopped": stopped}), || text.to_owned());
+            }
+        };
+        let url = home.start(login).await?;
+        output.result_as(&json!({"url": url}), || url)
+    }
+}
+
+impl Install {
+    pub fn run(self, output: Output) -> Result<()> {
+        let files = embedded::install(self.pg_config.as_deref())?;
+        let files = Vec::from_iter(files.iter().map(|file| file.to_string_lossy()));
+        output.result_as(&json!({"files": files}), || {
+            format!("Installed:\n  {}\n\n{NEXT_STEPS}", files.join("\n  "))
+        })
+    }
+}

@@ -1,0 +1,175 @@
+//! Connections, and one statement on one of them within a time limit.
+
+use std::time::{Duration, Instant};
+
+use deadpool::managed::{self, Metrics, Object, PoolError, RecycleError, RecycleResult};
+use tokio::time::{sleep, timeout};
+use tokio_postgres::error::{Severity, SqlState};
+use tokio_postgres::types::{ToSql, Type};
+use tokio_postgres::{Client, Error};
+
+use super::address::Address;
+use super::describe;
+use crate::embedded::Home;
+use crate::failure::{Failure, Result};
+
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+const CANCEL_TIMEOUT: Duration = Duration::from_secs(10);
+pub const UNAVAILABLE: &str = "database_unavailable";
+
+pub struct Connector {
+    pub address: Address,
+    /// The embedded server, which is started again if it is lost.
+    pub home: Option<Home>,
+}
+
+pub type Pool = managed::Pool<Connector>;
+
+impl Connector {
+    async fn connect(&self) -> Result<Client> {
+        let connecting = self.address.config.connect(self.address.tls.clone());
+        let cause = match timeout(CONNECT_TIMEOUT, connecting).await {
+            Ok(Ok((client, connection))) => {
+                tokio::spawn(connection);
+                return Ok(client);
+            }
+            Ok(Err(error)) => describe(&error),
+            Err(_) => "it does not answer".to_owned(),
+        };
+        let hint = if self.home.is_some() {
+            "See postgres/server.log under BALANCE_HOME."
+        } else if cause.contains("certificate") || cause.contains("TLS") {
+            "Add sslrootcert=FILE to BALANCE_DATABASE_URL to trust the server's authority, \
+             or sslmode=disable on a network that you trust."
+        } else {
+            "Check that the server runs, and BALANCE_DATABASE_URL."
+        };
+        let message = format!("Cannot connect to PostgreSQL: {cause}.");
+        Err(Failure::new(UNAVAILABLE, message, hint))
+    }
+}
+
+impl managed::Manager for Connector {
+    type Type = Client;
+    type Error = Failure;
+
+    async fn create(&self) -> Result<Client> {
+        let started = Instant::now();
+        loop {
+            match (self.connect().await, &self.home) {
+                // More than once, since a server that is recovering turns connections away.
+                (Err(_), Some(home)) if started.elapsed() < CONNECT_TIMEOUT => {
+                    sleep(Duration::from_millis(50)).await;
+                    home.revive().await?;
+                }
+                (outcome, _) => return outcome,
+            }
+        }
+    }
+
+    async fn recycle(&self, client: &mut Client, _: &Metrics) -> RecycleResult<Failure> {
+        match client.is_closed() {
+            true => Err(RecycleError::message("closed")),
+            false => Ok(()),
+        }
+    }
+}
+
+/// Runs a statement that takes text and returns one text.
+///
+/// It is one round trip and leaves nothing on the connection, so a transaction pooler may stand
+/// in between.
+pub async fn query(
+    pool: &Pool,
+    statement: &str,
+    values: &[Option<String>],
+    limit: Duration,
+) -> Result<String> {
+    let client = match timeout(limit.max(CONNECT_TIMEOUT * 2), pool.get()).await {
+        Ok(Ok(client)) => client,
+        Ok(Err(PoolError::Backend(failure))) => return Err(failure),
+        Ok(Err(_)) | Err(_) => {
+            let message = "Every connection to the database is busy. The call did not run.";
+            return Err(Failure::new(UNAVAILABLE, message, "Try again shortly."));
+        }
+    };
+    let parameters: Vec<(&(dyn ToSql + Sync), Type)> = values
+        .iter()
+        .map(|value| (value as &(dyn ToSql + Sync), Type::TEXT))
+        .collect();
+
+    let mut is_reusable = true;
+    let outcome = {
+        let mut running = std::pin::pin!(client.query_typed_one(statement, &parameters));
+        match timeout(limit, &mut running).await {
+            Ok(outcome) => Ok(outcome),
+            Err(_) => {
+                // The cancellation could otherwise strike this connection's next statement.
+                is_reusable = false;
+                // Only the statement's own outcome says whether it committed after all.
+                timeout(CANCEL_TIMEOUT, async {
+                    let tls = pool.manager().address.tls.clone();
+                    let _ = client.cancel_token().cancel_query(tls).await;
+                    running.await
+                })
+                .await
+            }
+        }
+    };
+    let outcome = match outcome {
+        Ok(Ok(row)) => row.try_get(0).map_err(Failure::internal),
+        Ok(Err(error)) => Err(failure_from(&error)),
+        Err(_) => Err(connection_lost("it does not answer")),
+    };
+    if !is_reusable
+        || outcome
+            .as_ref()
+            .is_err_and(|failure| failure.code == UNAVAILABLE)
+    {
+        drop(Object::take(client));
+    }
+    outcome
+}
+
+fn connection_lost(cause: &str) -> Failure {
+    Failure::new(
+        UNAVAILABLE,
+        format!("The database was lost during the call: {cause}."),
+        "The call ran completely or not at all. Repeat it: a proposal is never applied twice.",
+    )
+}
+
+fn failure_from(error: &Error) -> Failure {
+    let raised = error.as_db_error();
+    let Some(raised) = raised.filter(|raised| raised.parsed_severity() == Some(Severity::Error))
+    else {
+        return connection_lost(&describe(error));
+    };
+    let (code, hint) = match *raised.code() {
+        SqlState::QUERY_CANCELED | SqlState::LOCK_NOT_AVAILABLE => {
+            let message = "The call took too long and was cancelled. Nothing was changed.";
+            let hint = "Try again, with a shorter date range or a smaller file.";
+            return Failure::new("timeout", message, hint);
+        }
+        SqlState::UNTRANSLATABLE_CHARACTER => {
+            let message = "The arguments hold a NUL character (\\u0000), which cannot be stored.";
+            return Failure::invalid(message, "Remove it from the text.");
+        }
+        SqlState::INVALID_AUTHORIZATION_SPECIFICATION => ("unauthenticated", "Check the key."),
+        SqlState::INSUFFICIENT_PRIVILEGE => (
+            "forbidden",
+            "The login needs GRANT balance_client, and for `init` and `--as` also balance_admin.",
+        ),
+        SqlState::INVALID_SCHEMA_NAME | SqlState::UNDEFINED_FUNCTION => (
+            "not_installed",
+            "Run `balance install` on the server, then as a superuser: \
+             CREATE EXTENSION balance; SELECT balance.migrate();",
+        ),
+        // Bad data and exceeded limits, as when jsonb cannot hold the arguments.
+        ref state if matches!(&state.code()[..2], "22" | "54") => {
+            ("invalid_argument", "Correct the arguments.")
+        }
+        _ => ("database_error", "See the database server's log."),
+    };
+    Failure::new(code, raised.message(), raised.hint().unwrap_or(hint))
+}

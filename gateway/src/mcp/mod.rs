@@ -1,0 +1,40 @@
+//! MCP: each tool call becomes one call of `balance.mcp_call`.
+
+mod approval;
+mod files;
+mod handler;
+pub mod http;
+pub mod stdio;
+
+use tokio::signal::unix::{SignalKind, signal};
+
+pub use self::files::Folder;
+use crate::database::Database;
+use crate::failure::{Failure, Result};
+
+/// The largest request, in bytes. A larger statement is imported by its path.
+const LARGEST_MESSAGE: usize = 16 << 20;
+
+/// For requests other than tool calls, where `balance.mcp_call` does not check the key itself.
+async fn check_key(database: &Database, key: &str) -> Result<()> {
+    match database.whoami(key).await?.kind.as_str() {
+        "assistant" => Ok(()),
+        kind => Err(Failure::new(
+            "unauthenticated",
+            format!("MCP takes only assistant keys, and this key's kind is {kind}."),
+            "Make one with `balance key create`.",
+        )),
+    }
+}
+
+/// Resolves at SIGINT or SIGTERM. Listens from this call on, not from the first poll.
+fn shutdown_signal() -> Result<impl Future<Output = ()>> {
+    let mut interrupt = signal(SignalKind::interrupt()).map_err(Failure::internal)?;
+    let mut terminate = signal(SignalKind::terminate()).map_err(Failure::internal)?;
+    Ok(async move {
+        tokio::select! {
+            _ = interrupt.recv() => {}
+            _ = terminate.recv() => {}
+        }
+    })
+}
