@@ -1,1 +1,16 @@
 //! Money, calendar and matching logic that needs no database.
+#![forbid(unsafe_code)]
+
+pub mod account_name;
+mod amount;
+pub mod balancing;
+mod calendar;
+mod currency;
+pub mod days;
+mod error;
+pub mod text;
+
+pub use amount::Amount;
+pub use calendar::{Date, Interval, Period};
+pub use currency::{Currency, CurrencyCode};
+pub use error::{Code, Error, Result};
