@@ -2,8 +2,9 @@
 
 import unittest
 
-from books import Books
 from mcp import MCPError, types
+
+from books import Books
 
 # An older client cannot be asked over stateless HTTP.
 CAN_ASK = [("stdio", "auto"), ("stdio", "legacy"), ("http", "auto")]

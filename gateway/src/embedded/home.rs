@@ -13,7 +13,7 @@ use sha2::{Digest, Sha256};
 use super::extension::replace_file;
 use crate::failure::{AtPath, Failure, Result};
 
-pub const SOCKET: &str = ".s.PGSQL.5432";
+const LONGEST_SOCKET_NAME: &str = ".s.PGSQL.65535";
 /// The shortest limit on a socket's path among the supported systems, macOS's.
 const LONGEST_SOCKET_PATH: usize = 103;
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'.').remove(b'-').remove(b'_');
@@ -83,7 +83,7 @@ impl Home {
         let folder = self.file("socket");
         // libpq takes a comma as the start of another host.
         let usable = folder.to_str().is_some_and(|path| !path.contains(','));
-        if usable && folder.join(SOCKET).as_os_str().len() <= LONGEST_SOCKET_PATH {
+        if usable && folder.join(LONGEST_SOCKET_NAME).as_os_str().len() <= LONGEST_SOCKET_PATH {
             return Ok(folder);
         }
         let links = PathBuf::from(format!("/tmp/balance-{}", geteuid()));
@@ -99,7 +99,18 @@ impl Home {
     pub(super) fn url(&self, login: &str, database: &str) -> Result<String> {
         let folder = self.socket_folder()?;
         let host = percent_encode(folder.as_os_str().as_bytes(), ESCAPED);
-        Ok(format!("postgresql://{login}@{host}:5432/{database}"))
+        let port = self.port();
+        Ok(format!("postgresql://{login}@{host}:{port}/{database}"))
+    }
+
+    /// It only names the socket, unless the owner has made the server listen on a network.
+    pub(super) fn port(&self) -> String {
+        self.status_line(3).unwrap_or_else(|| "5432".to_owned())
+    }
+
+    pub(super) fn status_line(&self, index: usize) -> Option<String> {
+        let status = fs::read_to_string(self.data().join("postmaster.pid")).ok()?;
+        Some(status.lines().nth(index)?.trim().to_owned())
     }
 }
 

@@ -11,7 +11,7 @@ use nix::fcntl::{FcntlArg, FdFlag, fcntl};
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 
-use super::home::{Home, SOCKET};
+use super::home::Home;
 use super::operator::Operator;
 use super::server_failure;
 use crate::failure::{AtPath, Result};
@@ -22,18 +22,17 @@ const MARK: &str = "cluster_name=balance-embedded";
 const LONGEST_LOG: u64 = 10 << 20;
 
 pub fn is_ready(home: &Home) -> bool {
-    status_line(home, 7).is_some_and(|state| state == "ready" || state == "standby")
+    home.status_line(7).is_some_and(|state| state == "ready" || state == "standby")
         && is_listening(home)
 }
 
 fn is_listening(home: &Home) -> bool {
     home.socket_folder()
-        .is_ok_and(|folder| UnixStream::connect(folder.join(SOCKET)).is_ok())
+        .is_ok_and(|folder| UnixStream::connect(folder.join(socket_name(home))).is_ok())
 }
 
-fn status_line(home: &Home, index: usize) -> Option<String> {
-    let status = fs::read_to_string(home.data().join("postmaster.pid")).ok()?;
-    Some(status.lines().nth(index)?.trim().to_owned())
+fn socket_name(home: &Home) -> String {
+    format!(".s.PGSQL.{}", home.port())
 }
 
 /// Every server process inherits this lock, so it is free exactly when all of them are gone.
@@ -88,7 +87,7 @@ pub fn start(home: &Home, program: &Path, operator: &Operator) -> Result<()> {
         .args(["-c", r#""$0" "$@" &"#])
         .args([program, Path::new("-D"), &data.path])
         .args([Path::new("-k"), socket_folder])
-        .args(["-p", "5432", "-c", MARK])
+        .args(["-c", MARK])
         .stdout(log.try_clone().at(program)?)
         .stderr(log)
         .process_group(0)
@@ -108,8 +107,8 @@ fn clear_stale_locks(home: &Home) {
     let last_start = fs::read_to_string(home.data().join("postmaster.opts"));
     if last_start.map_or(true, |options| options.contains(MARK)) && !is_listening(home) {
         // PostgreSQL reports any that could not be removed.
+        let _ = fs::remove_file(home.file("socket").join(socket_name(home) + ".lock"));
         let _ = fs::remove_file(home.data().join("postmaster.pid"));
-        let _ = fs::remove_file(home.file("socket").join(format!("{SOCKET}.lock")));
     }
 }
 
@@ -139,7 +138,7 @@ pub fn stop(home: &Home) -> Result<bool> {
     if !settle(home)? {
         return Ok(false);
     }
-    let id = status_line(home, 0).and_then(|id| id.parse().ok());
+    let id = home.status_line(0).and_then(|id| id.parse().ok());
     let id = id.ok_or_else(|| server_failure(home, "its process id is unknown"))?;
     kill(Pid::from_raw(id), Signal::SIGINT).map_err(|error| server_failure(home, error.desc()))?;
     wait_for(home, || {
