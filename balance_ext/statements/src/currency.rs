@@ -72,9 +72,7 @@ impl Currency {
             }
         }
         let word = word.to_lowercase();
-        let symbol = SYMBOLS
-            .iter()
-            .find(|(spellings, _)| spellings.contains(&word.as_str()));
+        let symbol = SYMBOLS.iter().find(|(spellings, _)| spellings.contains(&word.as_str()));
         symbol.map(|(_, codes)| Self(codes))
     }
 
@@ -82,12 +80,8 @@ impl Currency {
         self.0.split(' ').any(|candidate| candidate == code)
     }
 
-    /// The likeliest code, or `account` if this can mean it.
-    pub fn code(self, account: &str) -> &str {
-        if self.can_be(account) {
-            account
-        } else {
-            &self.0[..3]
-        }
+    /// The likeliest code.
+    pub fn code(self) -> &'static str {
+        &self.0[..3]
     }
 }

@@ -2,15 +2,29 @@
 //! returns the rows, or a [`Problem`] that names the cause and the fix.
 #![forbid(unsafe_code)]
 
+mod accounts;
+mod alert;
+mod camt;
+mod cues;
 mod currency;
+mod date;
+mod decimal_mark;
 mod mapping;
 mod markup;
+mod mt940;
 mod number;
 mod ofx;
 mod problem;
+mod qif;
 mod section;
 mod statement;
+mod table;
 mod text;
+mod words;
+
+use std::borrow::Cow;
+
+use section::Section;
 
 pub use mapping::{Column, DateOrder, DecimalMark, Mapping, Sign};
 pub use problem::{Problem, ProblemKind};
@@ -26,5 +40,43 @@ pub fn read(text: &str, context: &Context) -> Result<Statement, Problem> {
     if text.len() > MAX_BYTES {
         return Err(Problem::too_large(format!("{} MB", MAX_BYTES >> 20)));
     }
-    section::assemble(Format::Ofx, ofx::read(text, context)?, context)
+    let text = with_line_feeds(text.trim_start_matches('\u{feff}'));
+    let (format, sections) = read_sections(&text, context)?;
+    section::assemble(format, sections, context)
+}
+
+fn read_sections(text: &str, context: &Context) -> Result<(Format, Vec<Section>), Problem> {
+    let head = text::start(text.trim_start(), 16_384);
+    let is_markup = head.starts_with('<');
+    let has_element = |wanted: fn(&str) -> bool| {
+        markup::Tokens::new(head)
+            .any(|(_, token)| matches!(token, markup::Token::Open { name, .. } if wanted(name)))
+    };
+    Ok(if head.starts_with("%PDF-") {
+        return Err(Problem::pdf());
+    } else if alert::is_mail(head) {
+        (Format::Alert, vec![alert::read_mail(text, context)?])
+    } else if has_element(|name| name.starts_with("BkToCstmr")) && is_markup {
+        (Format::Camt, camt::read(text, context)?)
+    } else if has_element(|name| name.eq_ignore_ascii_case("OFX"))
+        && (is_markup || head.contains("OFXHEADER") || head.contains("<SONRS>"))
+    {
+        (Format::Ofx, ofx::read(text, context)?)
+    } else if mt940::is_mt940(head) {
+        (Format::Mt940, mt940::read(text, context)?)
+    } else if qif::is_qif(head) {
+        (Format::Qif, qif::read(text, context)?)
+    } else if let Some(section) = table::read(text, context)? {
+        (Format::Csv, vec![section])
+    } else {
+        (Format::Alert, vec![alert::read_pasted(text, context)?])
+    })
+}
+
+/// Old Macs end lines with a lone carriage return.
+fn with_line_feeds(text: &str) -> Cow<'_, str> {
+    if text.match_indices('\r').all(|(at, _)| text[at + 1..].starts_with('\n')) {
+        return text.into();
+    }
+    text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace('\r', "\n").into()
 }

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-/// Only what an error asks for. A column is a header name or a number from 1.
+/// Only what an error asks for. A column is a header name or a number from 1; 0 is none.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Mapping {
@@ -24,6 +24,8 @@ pub struct Mapping {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub balance: Option<Column>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    pub currency: Option<Column>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub payee: Option<Column>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub description: Option<Vec<Column>>,
@@ -34,7 +36,7 @@ pub struct Mapping {
     /// What a positive amount is.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub sign: Option<Sign>,
-    /// Which of the file's accounts.
+    /// Which of the file's accounts; * is all.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub account: Option<String>,
 }

@@ -23,11 +23,7 @@ pub struct Tokens<'a> {
 
 impl<'a> Tokens<'a> {
     pub fn new(text: &'a str) -> Self {
-        Self {
-            rest: text,
-            line: 1,
-            closing: None,
-        }
+        Self { rest: text, line: 1, closing: None }
     }
 
     fn advance(&mut self, length: usize) -> &'a str {
@@ -96,12 +92,9 @@ impl<'a> Iterator for Tokens<'a> {
 /// What lies between `<` and `>`, if `text` starts with a tag.
 fn tag_at(text: &str) -> Option<&str> {
     let inner = text.strip_prefix('<')?;
-    let end = inner
-        .find(['<', '>'])
-        .filter(|end| inner[*end..].starts_with('>'))?;
-    let is_named = inner
-        .trim_start_matches('/')
-        .starts_with(|letter: char| letter.is_ascii_alphabetic());
+    let end = inner.find(['<', '>']).filter(|end| inner[*end..].starts_with('>'))?;
+    let is_named =
+        inner.trim_start_matches('/').starts_with(|letter: char| letter.is_ascii_alphabetic());
     is_named.then(|| &inner[..end])
 }
 
@@ -111,9 +104,7 @@ fn unescape(text: &str) -> Cow<'_, str> {
     };
     let mut plain = first.to_owned();
     for part in rest.split('&') {
-        let entity = part
-            .split_once(';')
-            .and_then(|(name, after)| Some((entity(name)?, after)));
+        let entity = part.split_once(';').and_then(|(name, after)| Some((entity(name)?, after)));
         let (letter, after) = entity.unwrap_or(('&', part));
         plain.push(letter);
         plain.push_str(after);

@@ -153,9 +153,7 @@ impl Number {
         };
         for word in affix.split(is_gap).filter(|word| !word.is_empty()) {
             let is_any = |markers: &[&str]| {
-                markers
-                    .iter()
-                    .any(|marker| marker.eq_ignore_ascii_case(word.trim_end_matches('.')))
+                markers.iter().any(|marker| marker.eq_ignore_ascii_case(word.trim_end_matches('.')))
             };
             if is_any(&["cr"]) || (!is_before && is_any(&["c", "h", "credit", "bij"])) {
                 self.direction = Some(Direction::In);
@@ -170,6 +168,11 @@ impl Number {
         (!(self.minus && self.plus)).then_some(())
     }
 
+    /// Whether `1.234` would need rounding if its mark were decimal.
+    pub fn has_third_place(self) -> bool {
+        self.digits % 10 != 0
+    }
+
     pub fn is_zero(self) -> bool {
         self.digits == 0
     }
@@ -182,11 +185,7 @@ impl Number {
             _ => self.places,
         };
         let size = Decimal::try_from_i128_with_scale(self.digits, places).ok()?;
-        let written = if self.minus {
-            Direction::Out
-        } else {
-            Direction::In
-        };
+        let written = if self.minus { Direction::Out } else { Direction::In };
         Some(self.direction.unwrap_or(written).of(size))
     }
 
@@ -207,15 +206,10 @@ pub fn exact(value: Decimal, places: u32) -> Option<Decimal> {
 }
 
 pub fn too_many_places(line: u32, cell: &str, context: &Context) -> Problem {
-    let Context {
-        currency, places, ..
-    } = context;
+    let Context { currency, places, .. } = context;
     Problem::at_line(
         line,
-        format!(
-            "{} has more than the {places} decimal places of {currency}",
-            quote(cell)
-        ),
+        format!("{} has more than the {places} decimal places of {currency}", quote(cell)),
     )
 }
 

@@ -1,8 +1,8 @@
 //! OFX and QFX, in SGML (version 1) and XML (version 2).
 
-use jiff::civil::Date;
 use rust_decimal::Decimal;
 
+use crate::date::leading_iso as date;
 use crate::markup::{Token, Tokens};
 use crate::number::{Direction, negate, ungrouped};
 use crate::section::{Balance, Section};
@@ -41,25 +41,15 @@ struct Fields {
 
 impl Fields {
     fn at(line: u32) -> Self {
-        Self {
-            line,
-            ..Self::default()
-        }
+        Self { line, ..Self::default() }
     }
 
     fn get(&self, name: &str) -> &str {
-        FIELDS
-            .iter()
-            .position(|field| *field == name)
-            .map_or("", |index| self.values[index].trim())
+        FIELDS.iter().position(|field| *field == name).map_or("", |index| self.values[index].trim())
     }
 
     fn first(&self, names: &[&str]) -> &str {
-        names
-            .iter()
-            .map(|name| self.get(name))
-            .find(|value| !value.is_empty())
-            .unwrap_or("")
+        names.iter().map(|name| self.get(name)).find(|value| !value.is_empty()).unwrap_or("")
     }
 }
 
@@ -77,18 +67,16 @@ struct Open {
 pub fn read(text: &str, context: &Context) -> Result<Vec<Section>, Problem> {
     let mut sections = Vec::new();
     let mut statement: Option<Open> = None;
-    let (mut field, mut ignored, mut count) = (None, None, 0);
+    let (mut field, mut is_ignored, mut count) = (None, false, 0);
     for (index, (line, token)) in Tokens::new(text).enumerate() {
         context.step(index);
         let (name, opens) = match token {
             Token::Open { name, .. } => (name.to_ascii_uppercase(), true),
             Token::Close(name) => (name.to_ascii_uppercase(), false),
             Token::Text(value) => {
-                if let (Some(open), Some(field), None) = (&mut statement, field, &ignored) {
-                    let fields = open
-                        .transaction
-                        .as_mut()
-                        .map_or(&mut open.fields, |(fields, _)| fields);
+                if let (Some(open), Some(field), false) = (&mut statement, field, is_ignored) {
+                    let fields =
+                        open.transaction.as_mut().map_or(&mut open.fields, |(fields, _)| fields);
                     String::push_str(&mut fields.values[field], &value);
                 }
                 continue;
@@ -100,16 +88,13 @@ pub fn read(text: &str, context: &Context) -> Result<Vec<Section>, Problem> {
                 if let Some(open) = statement.take() {
                     sections.push(open.finish(context)?);
                 }
-                statement = opens.then(|| Open {
-                    fields: Fields::at(line),
-                    ..Open::default()
-                });
-                ignored = None;
+                statement = opens.then(|| Open { fields: Fields::at(line), ..Open::default() });
+                is_ignored = false;
                 context.count_rows(sections.len())?;
             }
             ("STMTTRN" | "STMTTRNP" | "BANKTRANLIST", Some(open)) => {
                 open.end_transaction(context)?;
-                ignored = None;
+                is_ignored = false;
                 if opens && name != "BANKTRANLIST" {
                     open.transaction = Some((Fields::at(line), name == "STMTTRNP"));
                     count += 1;
@@ -117,24 +102,14 @@ pub fn read(text: &str, context: &Context) -> Result<Vec<Section>, Problem> {
                 }
             }
             ("STMTTRN", None) => {
-                return Err(Problem::at_line(
-                    line,
-                    "a transaction stands outside any statement",
-                ));
+                return Err(Problem::at_line(line, "a transaction stands outside any statement"));
             }
-            ("INVTRAN", _) => {
-                return Err(Problem::unreadable(
-                    format!(
-                        "Line {line}: the file holds trades in securities, which a bank statement cannot carry."
-                    ),
-                    "Download the account's cash transactions alone, and record the trades separately.",
-                ));
-            }
+            ("INVTRAN", _) => return Err(Problem::securities(line)),
             // These repeat the names of fields that are read elsewhere.
             ("AVAILBAL" | "BALLIST" | "ORIGCURRENCY" | "BANKACCTTO" | "CCACCTTO", _) => {
-                ignored = opens.then_some(())
+                is_ignored = opens
             }
-            ("LEDGERBAL", Some(open)) if opens => (open.fields.line, ignored) = (line, None),
+            ("LEDGERBAL", Some(open)) if opens => (open.fields.line, is_ignored) = (line, false),
             _ => {}
         }
     }
@@ -142,10 +117,7 @@ pub fn read(text: &str, context: &Context) -> Result<Vec<Section>, Problem> {
         return Err(Problem::cut_short());
     }
     if sections.is_empty() {
-        return Err(Problem::unreadable(
-            "The OFX file holds no bank or card statement.",
-            "Download the account's transactions again.",
-        ));
+        return Err(Problem::no_transactions());
     }
     Ok(sections)
 }
@@ -157,9 +129,9 @@ impl Open {
         };
         let line = fields.line;
         if fields.get("CORRECTACTION").eq_ignore_ascii_case("DELETE") {
-            self.section.skipped.push(format!(
-                "line {line}: the bank withdraws an earlier transaction"
-            ));
+            self.section
+                .skipped
+                .push(format!("line {line}: the bank withdraws an earlier transaction"));
             return Ok(());
         }
         let written = fields.first(&["DTPOSTED", "DTTRAN", "DTUSER"]);
@@ -208,22 +180,14 @@ impl Open {
 
     fn finish(mut self, context: &Context) -> Result<Section, Problem> {
         self.end_transaction(context)?;
-        let Self {
-            fields,
-            mut section,
-            directions,
-            ..
-        } = self;
+        let Self { fields, mut section, directions, .. } = self;
         section.account = present(fields.get("ACCTID"));
         section.currency = present(fields.get("CURDEF")).or(section.currency);
         section.period = date(fields.get("DTSTART")).zip(date(fields.get("DTEND")));
         if !fields.get("BALAMT").is_empty() {
             let amount = ungrouped(fields.line, fields.get("BALAMT"))?;
-            section.closing = Some(Balance {
-                amount,
-                date: date(fields.get("DTASOF")),
-                line: fields.line,
-            });
+            section.closing =
+                Some(Balance { amount, date: date(fields.get("DTASOF")), line: fields.line });
         }
         section.mapping.sign = context.mapping.sign;
         correct_signs(&mut section.rows, &directions, context);
@@ -256,14 +220,4 @@ fn correct_signs(rows: &mut [Row], directions: &[Option<Direction>], context: &C
             row.amount = negate(row.amount);
         }
     }
-}
-
-/// The calendar day as written. The time and zone after it are not applied.
-fn date(text: &str) -> Option<Date> {
-    let digits: String = text
-        .chars()
-        .filter(|letter| *letter != '-')
-        .take(8)
-        .collect();
-    digits.parse().ok()
 }

@@ -4,6 +4,9 @@ use std::fmt;
 
 use crate::text::quote;
 
+const DOWNLOAD_INSTEAD: &str =
+    "Download the transactions from the bank as CSV, XLSX, OFX, QFX, CAMT, MT940 or QIF.";
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ProblemKind {
     /// The file allows more than one reading. The hint names the `mapping` to pass.
@@ -28,11 +31,7 @@ impl Problem {
         message: impl Into<String>,
         hint: impl Into<String>,
     ) -> Self {
-        Self {
-            kind,
-            message: message.into(),
-            hint: hint.into(),
-        }
+        Self { kind, message: message.into(), hint: hint.into() }
     }
 
     pub(crate) fn ambiguous(message: impl Into<String>, hint: impl Into<String>) -> Self {
@@ -65,6 +64,29 @@ impl Problem {
         )
     }
 
+    pub(crate) fn no_transactions() -> Self {
+        Self::unreadable(
+            "No transactions were found: nothing in the file has both a date and an amount.",
+            DOWNLOAD_INSTEAD,
+        )
+    }
+
+    pub(crate) fn pdf() -> Self {
+        Self::unreadable(
+            "The file is a PDF, whose figures cannot be read reliably.",
+            DOWNLOAD_INSTEAD,
+        )
+    }
+
+    pub(crate) fn securities(line: u32) -> Self {
+        Self::unreadable(
+            format!(
+                "Line {line}: the file holds trades in securities, which a bank statement cannot carry."
+            ),
+            "Download the account's cash transactions alone, and record the trades separately.",
+        )
+    }
+
     pub(crate) fn too_large(limit: String) -> Self {
         Self::new(
             ProblemKind::TooLarge,
@@ -76,10 +98,7 @@ impl Problem {
     pub(crate) fn wrong_currency(found: &str, account: &str) -> Self {
         Self::new(
             ProblemKind::WrongCurrency,
-            format!(
-                "The file's currency is {}, but the account's is {account}.",
-                quote(found)
-            ),
+            format!("The file's currency is {}, but the account's is {account}.", quote(found)),
             "Import it into an account in the file's currency.",
         )
     }

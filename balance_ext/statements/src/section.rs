@@ -1,16 +1,13 @@
 //! Puts a file's sections together into one account's statement.
 
-use std::collections::BTreeSet;
-
 use jiff::civil::Date;
 use rust_decimal::Decimal;
 
+use crate::accounts::{choose_account, is_chosen};
 use crate::number::{exact, too_many_places};
-use crate::text::quote;
-use crate::{BalanceCheck, Context, Format, Mapping, Problem, ProblemKind, Row, Statement};
+use crate::{BalanceCheck, Context, Format, Mapping, Problem, Row, Statement};
 
 const MAX_NOTES: usize = 10;
-const MAX_LISTED_ACCOUNTS: usize = 10;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Balance {
@@ -41,39 +38,16 @@ pub fn assemble(
 ) -> Result<Statement, Problem> {
     let mut skipped = Vec::new();
     let all = sections.len();
-    let is_foreign = |section: &Section| {
-        section
-            .currency
-            .as_ref()
-            .is_some_and(|code| !code.eq_ignore_ascii_case(context.currency))
+    // The other readers choose among accounts row by row.
+    let account = match format {
+        Format::Csv | Format::Alert => None,
+        _ => keep_one_account(&mut sections, context)?,
     };
-    if !sections.iter().all(is_foreign) && context.mapping.account.is_none() {
-        sections.retain(|section| !is_foreign(section));
-    }
-    let account = choose_account(
-        sections
-            .iter()
-            .filter_map(|section| section.account.as_deref()),
-        context,
-    )?;
-    sections.retain(|section| account.is_none() || section.account == account);
-    if let Some(code) = sections
-        .first()
-        .and_then(|section| section.currency.as_ref())
-        && sections.iter().all(is_foreign)
-    {
-        return Err(Problem::wrong_currency(code, context.currency));
-    }
-    sections.retain(|section| !is_foreign(section));
     if sections.len() < all {
-        skipped.push(format!(
-            "{} statements of other accounts or currencies",
-            all - sections.len()
-        ));
+        skipped
+            .push(format!("{} statements of other accounts or currencies", all - sections.len()));
     }
-    put_oldest_first(&mut sections, |section| {
-        section.closing.and_then(|closing| closing.date)
-    });
+    put_oldest_first(&mut sections, |section| section.closing.and_then(|closing| closing.date));
 
     let mut ledger = Ledger::default();
     let mut rows = Vec::new();
@@ -97,20 +71,11 @@ pub fn assemble(
         let more = skipped.split_off(MAX_NOTES - 1).len();
         skipped.push(format!("and {more} more"));
     }
-    let last_booked = rows
-        .iter()
-        .rev()
-        .find(|row| !row.pending)
-        .map(|row| row.date);
+    let last_booked = rows.iter().rev().find(|row| !row.pending).map(|row| row.date);
     let closing = sections.last().and_then(|section| section.closing);
-    let mapping = sections
-        .first()
-        .map(|section| section.mapping.clone())
-        .unwrap_or_default();
-    let periods = sections
-        .iter()
-        .filter_map(|section| section.period)
-        .filter(|(from, to)| from <= to);
+    let mapping = sections.first().map(|section| section.mapping.clone()).unwrap_or_default();
+    let periods =
+        sections.iter().filter_map(|section| section.period).filter(|(from, to)| from <= to);
     Ok(Statement {
         format,
         rows,
@@ -120,18 +85,40 @@ pub fn assemble(
             .then(|| context.currency.to_owned()),
         bank_account: sections.iter().find_map(|section| section.account.clone()),
         period: periods.reduce(|all, next| (all.0.min(next.0), all.1.max(next.1))),
-        opening_balance: ledger
-            .opening
-            .and_then(|amount| exact(amount, context.places)),
+        opening_balance: ledger.opening.and_then(|amount| exact(amount, context.places)),
         closing_balance: closing.and_then(|closing| exact(closing.amount, context.places)),
         closing_date: closing.and_then(|closing| closing.date.or(last_booked)),
         check: ledger.check.unwrap_or(BalanceCheck::NoBalances),
-        mapping: Mapping {
-            account: account.or(mapping.account),
-            ..mapping
-        },
+        mapping: Mapping { account: account.or(mapping.account), ..mapping },
         skipped,
     })
+}
+
+fn keep_one_account(
+    sections: &mut Vec<Section>,
+    context: &Context,
+) -> Result<Option<String>, Problem> {
+    let is_own = |section: &Section| {
+        section.currency.as_ref().is_none_or(|code| code.eq_ignore_ascii_case(context.currency))
+    };
+    let keep_own = |sections: &mut Vec<Section>| {
+        let foreign = sections.iter().find_map(|section| section.currency.clone());
+        sections.retain(is_own);
+        match foreign {
+            Some(code) if sections.is_empty() => {
+                Err(Problem::wrong_currency(&code, context.currency))
+            }
+            _ => Ok(()),
+        }
+    };
+    if context.mapping.account.is_none() {
+        keep_own(sections)?;
+    }
+    let account =
+        choose_account(sections.iter().filter_map(|section| section.account.as_deref()), context)?;
+    sections.retain(|section| is_chosen(section.account.as_deref(), account.as_deref()));
+    keep_own(sections)?;
+    Ok(account)
 }
 
 /// Reversing, unlike sorting, keeps the order of a day's items right.
@@ -162,9 +149,7 @@ impl Ledger {
         self.sum += booked().map(|row| row.amount).sum::<Decimal>();
         if let Some(closing) = section.closing.filter(|_| section.check.is_none()) {
             // A lone balance says nothing about the start if rows come after its day.
-            let is_early = closing
-                .date
-                .is_some_and(|date| booked().any(|row| row.date > date));
+            let is_early = closing.date.is_some_and(|date| booked().any(|row| row.date > date));
             if self.opening.is_some() || !is_early {
                 self.compare(closing);
             }
@@ -181,75 +166,8 @@ impl Ledger {
             self.check = Some(if expected == found {
                 BalanceCheck::Passed
             } else {
-                BalanceCheck::Mismatch {
-                    expected,
-                    found,
-                    line: Some(balance.line),
-                }
+                BalanceCheck::Mismatch { expected, found, line: Some(balance.line) }
             });
         }
     }
-}
-
-/// The account to read, or `None` if the file leaves no choice.
-pub fn choose_account<'a>(
-    numbers: impl Iterator<Item = &'a str>,
-    context: &Context,
-) -> Result<Option<String>, Problem> {
-    let numbers: BTreeSet<&str> = numbers.collect();
-    let plain = |number: &str| number.replace([' ', '-'], "").to_lowercase();
-    let only = |test: &dyn Fn(&str) -> bool| {
-        let mut found = numbers.iter().filter(|number| test(&plain(number)));
-        found
-            .next()
-            .filter(|_| found.next().is_none())
-            .map(|number| (*number).to_owned())
-    };
-    let list = || {
-        numbers
-            .iter()
-            .take(MAX_LISTED_ACCOUNTS)
-            .map(|number| quote(number))
-            .collect::<Vec<_>>()
-            .join(", ")
-    };
-    if let Some(wanted) = context
-        .mapping
-        .account
-        .as_deref()
-        .filter(|_| !numbers.is_empty())
-    {
-        let ending = plain(wanted);
-        let found =
-            only(&|number| number == ending).or_else(|| only(&|number| number.ends_with(&ending)));
-        return found.map(Some).ok_or_else(|| {
-            Problem::new(
-                ProblemKind::InvalidMapping,
-                format!(
-                    "{} does not name one of the file's accounts.",
-                    quote(wanted)
-                ),
-                format!("Pass one of these as mapping.account: {}.", list()),
-            )
-        });
-    }
-    let Some(first) = numbers.first().filter(|_| numbers.len() > 1) else {
-        return Ok(None);
-    };
-    let remembered = context
-        .remembered
-        .and_then(|mapping| mapping.account.as_deref())
-        .map(plain);
-    remembered
-        .and_then(|wanted| only(&|number| number == wanted))
-        .map(Some)
-        .ok_or_else(|| {
-            Problem::ambiguous(
-                format!("The file holds {} accounts: {}.", numbers.len(), list()),
-                format!(
-                    "Say which account to import, such as mapping {{\"account\": {}}}.",
-                    quote(first)
-                ),
-            )
-        })
 }

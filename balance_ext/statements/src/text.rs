@@ -9,19 +9,14 @@ pub fn start(text: &str, count: usize) -> &str {
     if text.len() <= count {
         return text;
     }
-    text.char_indices()
-        .nth(count)
-        .map_or(text, |(end, _)| &text[..end])
+    text.char_indices().nth(count).map_or(text, |(end, _)| &text[..end])
 }
 
 /// One line with single spaces and no control characters.
 pub fn tidy(text: &str) -> String {
     let mut tidied = String::with_capacity(text.len().min(MAX_TEXT));
     let gap = |letter: char| letter.is_whitespace() || letter.is_control() || letter == '\u{feff}';
-    for word in start(text.trim_start(), MAX_TEXT)
-        .split(gap)
-        .filter(|word| !word.is_empty())
-    {
+    for word in start(text.trim_start(), MAX_TEXT).split(gap).filter(|word| !word.is_empty()) {
         if !tidied.is_empty() {
             tidied.push(' ');
         }

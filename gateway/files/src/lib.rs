@@ -1,6 +1,8 @@
 //! Turns a file's bytes into the text that the extension reads.
 #![forbid(unsafe_code)]
 
+mod workbook;
+
 /// The largest file that is read, in bytes.
 pub const MAX_BYTES: usize = 32 * 1024 * 1024;
 
@@ -49,15 +51,16 @@ pub fn to_text(bytes: &[u8]) -> Result<String, Problem> {
             "The file is a PDF, whose figures cannot be read reliably.",
         ));
     }
+    if workbook::is_workbook(bytes) {
+        // The workbook reader can panic on a damaged file.
+        return std::panic::catch_unwind(|| workbook::to_csv(bytes))
+            .unwrap_or_else(|panic| Err(workbook::damaged(panic)));
+    }
     Ok(decode(bytes).replace('\0', ""))
 }
 
 fn decode(bytes: &[u8]) -> String {
     let mut detector = chardetng::EncodingDetector::new(chardetng::Iso2022JpDetection::Deny);
     detector.feed(bytes, true);
-    detector
-        .guess(None, chardetng::Utf8Detection::Allow)
-        .decode(bytes)
-        .0
-        .into_owned()
+    detector.guess(None, chardetng::Utf8Detection::Allow).decode(bytes).0.into_owned()
 }

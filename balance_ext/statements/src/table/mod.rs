@@ -1,0 +1,255 @@
+//! Tables: CSV, TSV, a workbook's sheets and HTML. The text is split into cells,
+//! the header is found, each column gets a role, and then the rows are read and
+//! checked against the balances.
+
+mod amounts;
+mod balances;
+mod body;
+mod chain;
+mod choices;
+mod columns;
+mod flags;
+mod grid;
+mod header;
+mod marked_up;
+mod money;
+mod names;
+mod profile;
+mod scope;
+mod separated;
+mod shape;
+mod sheets;
+mod signs;
+mod titles;
+mod values;
+
+use jiff::civil::Date;
+
+use crate::date::{self, Evidence, Written};
+use crate::decimal_mark::Marks;
+use crate::section::Section;
+use crate::{BalanceCheck, Column, Context, DateOrder, DecimalMark, Mapping, Problem};
+use choices::Choices;
+use columns::Columns;
+use grid::{Grid, Record};
+use header::Parts;
+use money::{Amounts, Money, Signs};
+use profile::Profiles;
+use scope::Scope;
+
+/// How many rows are tried out when choosing among readings.
+const SAMPLE: usize = 400;
+
+/// What is known of a table before its amounts are read.
+struct Table<'a> {
+    context: &'a Context<'a>,
+    separator: Option<char>,
+    parts: Parts<'a>,
+    profiles: Profiles<'a>,
+    given: Choices,
+    remembered: Choices,
+    /// The last import's mapping, if it fits.
+    last: Option<&'a Mapping>,
+    columns: Columns<'a>,
+    currency: Option<usize>,
+    scope: Scope,
+    /// The first booked rows of the account.
+    sample: Vec<Record<'a>>,
+    decimal_mark: Option<DecimalMark>,
+    date_order: Option<DateOrder>,
+}
+
+/// The table's rows, or `None` if the text holds no table.
+pub fn read(text: &str, context: &Context) -> Result<Option<Section>, Problem> {
+    if sheets::is_workbook(text) {
+        return sheets::read(text, context).map(Some);
+    }
+    let grid = match text.trim_start().starts_with('<') {
+        true => Some(marked_up::read(text, context)?),
+        false => separated::read(text, context)?,
+    };
+    grid.filter(holds_table).map(|grid| read_grid(&grid, context)).transpose()
+}
+
+fn holds_table(grid: &Grid) -> bool {
+    grid.records()
+        .into_iter()
+        .take(200)
+        .any(|record| header::is_transaction(record) || header::is_named_header(record))
+}
+
+fn read_grid(grid: &Grid, context: &Context) -> Result<Section, Problem> {
+    let records = grid.records();
+    let parts = header::split(&records);
+    let profiles = Profiles::new(&parts, context);
+    context.count_rows(profiles.rows.len().saturating_sub(100))?;
+    let given = Choices::new(context.mapping, &profiles)?;
+    let (remembered, last) = Choices::remembered(&profiles, context).unzip();
+    let remembered = remembered.unwrap_or_default();
+    let columns = Columns::choose(&profiles, &given, &remembered)?;
+    let currency = given
+        .currency
+        .or(remembered.currency)
+        .unwrap_or_else(|| scope::currency_column(&profiles, context));
+    let scope = Scope::choose(&profiles, columns.account, currency, context)?;
+    let is_booked = |row: &Record| {
+        scope.has(*row, context)
+            && columns.status(*row).is_none_or(|status| status == values::Status::Booked)
+    };
+    let mut sample: Vec<Record> =
+        profiles.rows.iter().copied().filter(is_booked).take(SAMPLE).collect();
+    if sample.is_empty() {
+        sample = profiles.rows.iter().copied().take(SAMPLE).collect();
+    }
+    let mut table = Table {
+        context,
+        separator: grid.separator,
+        parts,
+        profiles,
+        given,
+        remembered,
+        last,
+        columns,
+        currency,
+        scope,
+        sample,
+        decimal_mark: None,
+        date_order: None,
+    };
+    table.decimal_mark = table.settle_decimal_mark()?;
+    table.date_order = table.settle_date_order()?;
+
+    let (mut money, chain) = amounts::choose(&table)?;
+    let states_currency =
+        scope::check_currency(&table, &money, chain.is_some_and(|chain| chain.broken == 0))?;
+    let sign = signs::settle(&table, &mut money, chain)?;
+    let mut body = body::read(&table, &money)?;
+    let states_currency = states_currency
+        || body.states_currency
+        || body.titles.currency.map_or(Ok(false), |currency| scope::own(currency, context))?;
+
+    let mut section = Section {
+        mapping: Mapping { sign, ..table.mapping(&money) },
+        period: body.titles.period,
+        ..Section::default()
+    };
+    balances::settle(&mut body, &mut section, context);
+    if let Some(doubt) = body.doubt.filter(|_| section.check != Some(BalanceCheck::Passed)) {
+        return Err(doubt);
+    }
+    let account = table.sample.first().map(|row| row.optional(table.columns.account));
+    section.account = account.and_then(titles::account_number).or(body.titles.account);
+    section.currency = states_currency.then(|| context.currency.into());
+    section.skipped.extend(
+        (body.left_out > 0)
+            .then(|| format!("{} rows of other accounts or currencies", body.left_out)),
+    );
+    section
+        .skipped
+        .extend(body.notes.iter().map(|(line, reason)| format!("line {line}: {reason}")));
+    section.rows = body.rows;
+    Ok(section)
+}
+
+impl Table<'_> {
+    fn date(&self, record: Record) -> Option<Date> {
+        Written::parse_known(record.cell(self.columns.date))?.resolve(self.date_order)
+    }
+
+    fn settle_decimal_mark(&self) -> Result<Option<DecimalMark>, Problem> {
+        let columns = amounts::likely_columns(self);
+        let cells = self
+            .profiles
+            .rows
+            .iter()
+            .flat_map(|row| columns.iter().map(|column| row.cell(*column)));
+        Marks::of(cells).settle(
+            self.last.and_then(|mapping| mapping.decimal_mark),
+            self.separator == Some(','),
+            self.context,
+        )
+    }
+
+    fn settle_date_order(&self) -> Result<Option<DateOrder>, Problem> {
+        let in_column = |column: usize, count: usize| {
+            self.profiles
+                .rows
+                .iter()
+                .take(count)
+                .filter_map(move |row| Written::parse_known(row.cell(column)))
+        };
+        let in_titles = self.parts.titles.iter().flat_map(|record| titles::dates(*record));
+        let has_symbol = |row: &Record| {
+            row.cells().any(|cell| {
+                crate::number::Number::parse(cell).is_some_and(|number| number.currency.is_some())
+            })
+        };
+        let evidence = Evidence {
+            dates: in_column(self.columns.date, usize::MAX).collect(),
+            others: self
+                .columns
+                .other_dates
+                .iter()
+                .flat_map(|column| in_column(*column, SAMPLE))
+                .chain(in_titles)
+                .collect(),
+            remembered: self.last.and_then(|mapping| mapping.date_order),
+            has_decimal_comma: self.decimal_mark == Some(DecimalMark::Comma),
+            states_currency: self.currency.is_some()
+                || self.sample.iter().take(10).any(has_symbol)
+                || self.profiles.columns.iter().any(|column| column.currency().is_some()),
+        };
+        date::settle(&evidence, self.context)
+    }
+
+    /// The choices made, for the caller to see and for the next import to remember.
+    fn mapping(&self, money: &Money) -> Mapping {
+        let name = |column: usize| self.profiles.reference(column);
+        let figures = |figures: Option<money::Figures>| figures.map(|figures| name(figures.column));
+        let declined =
+            |choice: choices::Choice| (choice == Some(None)).then_some(Column::Number(0));
+        let (amount, money_out, money_in) = match money.amounts {
+            Amounts::Single(amount) => (Some(amount), None, None),
+            Amounts::Pair { money_out, money_in } => (None, money_out, money_in),
+        };
+        let Columns { date, recipients, senders, description, .. } = &self.columns;
+        let direction = if let Signs::Flagged(flags) = &money.signs {
+            Some(flags.column)
+        } else {
+            self.given.direction.flatten()
+        };
+        Mapping {
+            date: Some(name(*date)),
+            amount: figures(amount),
+            money_out: figures(money_out).or(declined(self.given.money_out)),
+            money_in: figures(money_in).or(declined(self.given.money_in)),
+            direction: direction.map(name).or(declined(self.given.direction)),
+            fee: figures(money.fee).or(declined(self.given.fee.or(self.remembered.fee))),
+            balance: figures(money.balance).or(declined(self.given.balance)),
+            currency: self
+                .given
+                .currency
+                .or(self.remembered.currency)
+                .map(|column| column.map_or(Column::Number(0), name)),
+            payee: recipients
+                .first()
+                .filter(|_| recipients.len() == 1 && recipients == senders)
+                .map(|column| name(*column))
+                .or(declined(self.given.payee)),
+            description: Some(description.iter().copied().map(name).collect()),
+            date_order: self.date_order.or(self
+                .last
+                .and_then(|mapping| mapping.date_order)
+                .filter(|order| *order != DateOrder::YearFirst)),
+            // Columns that differ in their marks are each read by their own.
+            decimal_mark: self.decimal_mark.filter(|mark| {
+                [amount, money_out, money_in, money.fee, money.balance]
+                    .iter()
+                    .flatten()
+                    .all(|figures| figures.mark == *mark)
+            }),
+            sign: None,
+            account: self.scope.chosen.clone(),
+        }
+    }
+}
