@@ -1,1 +1,17 @@
-//! The PostgreSQL extension that holds every rule of Balance.
+//! The PostgreSQL extension that holds every rule of Balance. `docs/architecture.md` maps it.
+
+mod access;
+mod applications;
+mod attention;
+mod audit;
+mod bookkeeping;
+mod call;
+mod catalogue;
+mod ledger;
+mod migrate;
+mod page;
+mod pg;
+mod proposals;
+mod reports;
+mod tax;
+mod tool;

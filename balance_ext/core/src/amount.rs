@@ -147,13 +147,13 @@ impl std::fmt::Display for Amount {
 }
 
 impl Serialize for Amount {
-    fn serialize<S: Serializer>(&self, serializer: S) -> std::result::Result<S::Ok, S::Error> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.collect_str(self)
     }
 }
 
 impl<'de> Deserialize<'de> for Amount {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> std::result::Result<Self, D::Error> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         deserializer.deserialize_any(AmountVisitor)
     }
 }
@@ -167,20 +167,20 @@ impl de::Visitor<'_> for AmountVisitor {
         formatter.write_str("a decimal string such as \"12.50\"")
     }
 
-    fn visit_str<E: de::Error>(self, text: &str) -> std::result::Result<Amount, E> {
+    fn visit_str<E: de::Error>(self, text: &str) -> Result<Amount, E> {
         text.parse().map_err(E::custom)
     }
 
-    fn visit_i64<E: de::Error>(self, number: i64) -> std::result::Result<Amount, E> {
+    fn visit_i64<E: de::Error>(self, number: i64) -> Result<Amount, E> {
         Ok(Decimal::from(number).into())
     }
 
-    fn visit_u64<E: de::Error>(self, number: u64) -> std::result::Result<Amount, E> {
+    fn visit_u64<E: de::Error>(self, number: u64) -> Result<Amount, E> {
         Ok(Decimal::from(number).into())
     }
 
     /// Arguments hold no number of over 15 digits, and those print back as they were written.
-    fn visit_f64<E: de::Error>(self, number: f64) -> std::result::Result<Amount, E> {
+    fn visit_f64<E: de::Error>(self, number: f64) -> Result<Amount, E> {
         self.visit_str(&number.to_string())
     }
 }

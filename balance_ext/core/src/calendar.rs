@@ -11,7 +11,7 @@ use crate::text::quoted;
 use crate::{Code, Error, Result};
 
 const EPOCH: civil::Date = civil::date(2000, 1, 1);
-const MOST_PERIODS: usize = 400;
+const MOST_PERIODS: usize = 180;
 
 /// A calendar day, counted from 2000-01-01 as PostgreSQL does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -104,13 +104,13 @@ impl std::fmt::Display for Date {
 }
 
 impl Serialize for Date {
-    fn serialize<S: Serializer>(&self, serializer: S) -> std::result::Result<S::Ok, S::Error> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.collect_str(self)
     }
 }
 
 impl<'de> Deserialize<'de> for Date {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> std::result::Result<Self, D::Error> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         String::deserialize(deserializer)?.parse().map_err(de::Error::custom)
     }
 }

@@ -8,9 +8,11 @@ mod calendar;
 mod currency;
 pub mod days;
 mod error;
+mod id;
 pub mod text;
 
 pub use amount::Amount;
 pub use calendar::{Date, Interval, Period};
 pub use currency::{Currency, CurrencyCode};
 pub use error::{Code, Error, Result};
+pub use id::read_id;

@@ -1,0 +1,63 @@
+//! Database logins: binding one to an app key, and keeping gateways off the wrong ones.
+
+use balance_core::text::quoted;
+use balance_core::{Code, Result};
+
+use super::{Credential, identity};
+use crate::audit::Event;
+use crate::pg::session::{Login, RoleName};
+use crate::pg::{export, sql};
+
+fn login_named(name: &RoleName) -> Result<Login> {
+    sql("SELECT oid::regrole FROM pg_roles WHERE rolname = $1::text::name", &[&name.0])
+        .optional()
+        .ok_or_else(|| {
+            Code::NotFound
+                .error(format!("There is no role {}.", quoted(&name.0)), "Create the login first.")
+        })
+}
+
+fn audit(credential: &Credential, function: &str, login: &RoleName) {
+    let summary = Some(format!("The login {}", quoted(&login.0)));
+    Event { book: credential.book, summary, ..Event::default() }
+        .record(credential, function, "applied");
+}
+
+export!(bind_role(login, key));
+fn bind_role(login: RoleName, key: String) -> Result<()> {
+    let credential = Credential::of_key(Some(&key))?;
+    credential.check_may_use_sql()?;
+    sql(
+        "INSERT INTO balance.binding VALUES ($1, $2) ON CONFLICT (login) DO UPDATE SET credential_id = $2",
+        &[&login_named(&login)?, &credential.id],
+    )
+    .run();
+    audit(&credential, "bind_role", &login);
+    Ok(())
+}
+
+export!(unbind_role(login));
+fn unbind_role(login: RoleName) -> Result<()> {
+    let unbind = "DELETE FROM balance.binding WHERE login = $1 RETURNING credential_id";
+    if let Some(id) = sql(unbind, &[&login_named(&login)?]).optional() {
+        audit(&Credential::with_id(id), "unbind_role", &login);
+    }
+    Ok(())
+}
+
+export!(check_login());
+fn check_login() -> Result<()> {
+    crate::migrate::check_version()?;
+    let exempt = "SELECT rolsuper OR rolbypassrls FROM pg_roles WHERE rolname = session_user";
+    let fault = if sql(exempt, &[]).one() {
+        "bypasses row-level security"
+    } else if identity::bound_credential().is_some() {
+        "is bound to an app key"
+    } else {
+        return Ok(());
+    };
+    Err(Code::Forbidden.error(
+        format!("A gateway must not serve through this login, which {fault}."),
+        "Give it a login of its own: CREATE ROLE gateway LOGIN; GRANT balance_client TO gateway.",
+    ))
+}

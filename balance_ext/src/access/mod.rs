@@ -1,0 +1,13 @@
+//! Who is calling, and what they may do.
+
+mod credential;
+pub mod identity;
+pub mod keys;
+pub mod logins;
+pub mod members;
+mod people;
+mod rights;
+
+pub use credential::{Approval, Credential, CredentialId, Kind, Scope, without_keys};
+pub use people::{PersonId, email_of, person_known_as, person_with};
+pub use rights::{BookChoice, BookId, Chart, Language, Right, Role, Settings, Standing};

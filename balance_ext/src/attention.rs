@@ -1,0 +1,21 @@
+//! Unfinished work that reports mention and that stands in the way of a lock.
+
+use balance_core::{Period, Result};
+use serde::Serialize;
+
+use crate::ledger::Book;
+use crate::ledger::register::Sums;
+
+#[derive(Serialize)]
+pub struct OpenWork {
+    pub kind: &'static str,
+    pub count: i64,
+    pub sums: Sums,
+    /// What it is, and which tool deals with it.
+    pub message: String,
+}
+
+/// What is unfinished on these days.
+pub fn open_work(_book: &Book, _period: Period) -> Result<Vec<OpenWork>> {
+    Ok(Vec::new())
+}

@@ -1,0 +1,256 @@
+//! `save_account` and `remove_account`.
+
+use std::rc::Rc;
+
+use balance_core::text::fold;
+use balance_core::{Amount, Code, CurrencyCode, Date, Error, Result, account_name};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::opening::{Opened, set_opening};
+use crate::ledger::{Account, AccountKind, AccountType, Book, NewAccount};
+use crate::tool::{Effect, Write};
+
+/// Words in the name of an asset that is not cash, which `cash_flow` would otherwise take it for.
+const NOT_CASH: &[(AccountKind, &[&str])] = &[
+    (AccountKind::Receivable, &["receivable", "debtor", "forderung"]),
+    (AccountKind::Brokerage, &["broker", "investment", "portfolio", "depot"]),
+    (
+        AccountKind::Property,
+        &[
+            "equipment",
+            "inventory",
+            "vehicle",
+            "property",
+            "building",
+            "furniture",
+            "machine",
+            "real estate",
+            "fixed asset",
+            "prepaid",
+            "depreciation",
+            "ausstattung",
+            "vorräte",
+            "fahrzeug",
+            "immobilie",
+            "anlagevermögen",
+        ],
+    ),
+];
+
+/// Creates an account or category, with missing parents, or changes the one that `account` names.
+/// The type and currency of a used account are fixed.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct SaveAccount {
+    /// The account to change. Leave out to create one.
+    account: Option<String>,
+    /// The whole path, such as Expenses:Food:Groceries.
+    name: Option<String>,
+    r#type: Option<AccountType>,
+    /// Default: the book's for assets and liabilities, otherwise any.
+    currency: Option<CurrencyCode>,
+    /// Decimal places, to define a currency that ISO 4217 lacks.
+    places: Option<u32>,
+    kind: Option<AccountKind>,
+    code: Option<String>,
+    /// Money held, or debt owed, at the start of opening_date. Replaces an earlier one.
+    opening_balance: Option<Amount>,
+    opening_date: Option<Date>,
+    /// Entries that would take it lower are refused. "none" lifts it.
+    min_balance: Option<MinBalance>,
+    /// False brings an archived account back.
+    archived: Option<bool>,
+}
+
+#[derive(Clone, Copy, Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "expected a decimal string such as \"0.00\", or \"none\"")]
+#[schemars(with = "String")]
+enum MinBalance {
+    At(Amount),
+    Lifted(Lifted),
+}
+
+#[derive(Clone, Copy, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Lifted {
+    None,
+}
+
+#[derive(Serialize)]
+pub struct Saved {
+    account: Account,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    was: Option<Account>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    new_parents: Vec<String>,
+    #[serde(flatten)]
+    opened: Opened,
+}
+
+impl Effect for Saved {
+    fn summary(&self) -> String {
+        let Account { name, r#type, .. } = &self.account;
+        let what = match &self.was {
+            None => format!("Create the {type} account {name}"),
+            Some(was) if was.name != *name => format!("Rename the account {} to {name}", was.name),
+            Some(_) => format!("Change the account {name}"),
+        };
+        let limit = match self.account.min_balance {
+            limit if limit == self.was.as_ref().and_then(|was| was.min_balance) => String::new(),
+            Some(limit) => format!(", with a min_balance of {limit}"),
+            None => ", lifting its min_balance".to_owned(),
+        };
+        match &self.opened {
+            Opened { entry: Some(entry), .. } => {
+                format!("{what}{limit}, with an opening balance of {entry}.")
+            }
+            Opened { reversal: Some(_), .. } => {
+                format!("{what}{limit}, and reverse its opening balance.")
+            }
+            _ => format!("{what}{limit}."),
+        }
+    }
+}
+
+impl Write for SaveAccount {
+    const NAME: &str = "save_account";
+    const UNDO: &str =
+        "It can be undone: save_account changes the account again, and remove_account removes it.";
+    type Effect = Saved;
+
+    fn apply(self, book: &Book) -> Result<Saved> {
+        if let Some(code) = self.currency {
+            book.define_currency(code, self.places)?;
+        }
+        let path = account_name::tidy(self.name.as_deref().unwrap_or_default());
+        let parents =
+            std::iter::successors(account_name::parent(&path), |path| account_name::parent(path));
+        let new_parents = parents
+            .take(10)
+            .filter(|path| book.account_at(path).is_none())
+            .map(str::to_owned)
+            .collect();
+
+        let was = self.account.as_deref().map(|account| book.account(account)).transpose()?;
+        let mut account = match &was {
+            Some(was) => self.change(book, was)?,
+            None => self.create(book)?,
+        };
+        let mut opened = Opened::default();
+        if self.opening_balance.is_some() || self.opening_date.is_some() {
+            opened = set_opening(book, &account, self.opening_balance, self.opening_date)?;
+        }
+        // Last, so that the opening balance counts towards them.
+        if self.min_balance.is_some() || self.archived == Some(true) {
+            let min_balance = match self.min_balance {
+                Some(MinBalance::At(limit)) => Some(limit),
+                Some(MinBalance::Lifted(Lifted::None)) => None,
+                None => account.min_balance,
+            };
+            let archived = self.archived.unwrap_or(account.archived);
+            account = book.change_account(
+                &account,
+                Account { min_balance, archived, ..(*account).clone() },
+            )?;
+        }
+        Ok(Saved {
+            account: Rc::unwrap_or_clone(account),
+            was: was.map(Rc::unwrap_or_clone),
+            new_parents,
+            opened,
+        })
+    }
+}
+
+impl SaveAccount {
+    fn create(&self, book: &Book) -> Result<Rc<Account>> {
+        let Some((name, r#type)) =
+            self.name.as_deref().zip(self.r#type.or(self.kind.and_then(AccountKind::account_type)))
+        else {
+            return Err(Error::invalid(
+                "A new account needs a `name` and a `type`.",
+                "To change one, name it in `account`.",
+            ));
+        };
+        let folded = fold(name);
+        let named = NOT_CASH.iter().find(|(_, words)| {
+            r#type == AccountType::Asset && words.iter().any(|word| folded.contains(word))
+        });
+        let parent = account_name::parent(name).and_then(|parent| book.account_at(parent));
+        let inherited = parent
+            .and_then(|parent| parent.kind)
+            .filter(|kind| *kind < AccountKind::SalesTax && kind.account_type() == Some(r#type));
+        let kind = self.kind.or(inherited).or(named.map(|(kind, _)| *kind));
+        book.create_account(NewAccount {
+            kind,
+            code: self.code.as_deref(),
+            currency: self.currency,
+            ..NewAccount::named(name, r#type)
+        })
+    }
+
+    fn change(&self, book: &Book, was: &Account) -> Result<Rc<Account>> {
+        let changed = Account {
+            name: self.name.clone().unwrap_or_else(|| was.name.clone()),
+            r#type: self.r#type.unwrap_or(was.r#type),
+            kind: self.kind.or(was.kind),
+            code: self.code.clone().or_else(|| was.code.clone()),
+            currency: self.currency.or(was.currency),
+            archived: was.archived && self.archived != Some(false),
+            ..was.clone()
+        };
+        book.change_account(was, changed)
+    }
+}
+
+/// Deletes an account that was never used, and otherwise archives it. An asset, liability or
+/// equity account must have a zero balance.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct RemoveAccount {
+    account: String,
+}
+
+#[derive(Serialize)]
+pub struct Removed {
+    account: Account,
+    action: &'static str,
+}
+
+impl Effect for Removed {
+    fn summary(&self) -> String {
+        match self.account.archived {
+            true => format!("Archive the account {}; its entries stay.", self.account.name),
+            false => format!("Delete the account {}, which was never used.", self.account.name),
+        }
+    }
+}
+
+impl Write for RemoveAccount {
+    const NAME: &str = "remove_account";
+    const UNDO: &str = "It can be undone: save_account creates the account again, or brings it back from the archive.";
+    type Effect = Removed;
+
+    fn apply(self, book: &Book) -> Result<Removed> {
+        let account = book.account(&self.account)?;
+        let below = book.subtree(&account).split_off(1);
+        for &id in &below {
+            let child = book.account_with_id(id)?;
+            if !child.archived {
+                let message =
+                    format!("{} has accounts below it, such as {}.", account.name, child.name);
+                return Err(Code::InUse.error(message, "Remove or rename those first."));
+            }
+        }
+        if below.is_empty() && book.delete_account(&account)? {
+            return Ok(Removed {
+                account: Account { archived: false, ..(*account).clone() },
+                action: "deleted",
+            });
+        }
+        let archived =
+            book.change_account(&account, Account { archived: true, ..(*account).clone() })?;
+        Ok(Removed { account: Rc::unwrap_or_clone(archived), action: "archived" })
+    }
+}

@@ -1,0 +1,248 @@
+//! Creating and listing books.
+
+use std::rc::Rc;
+
+use balance_core::text::{check_length, fold, is_control, quoted};
+use balance_core::{Code, Currency, CurrencyCode, Date, Error, Period, Result};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::access::{
+    BookChoice, BookId, Chart, Credential, Kind, Language, Right, Role, Standing, identity,
+};
+use crate::attention::{OpenWork, open_work};
+use crate::call::Call;
+use crate::ledger::{Book, NewAccount};
+use crate::page::{Limit, read_cursor};
+use crate::pg::{self, Stored, Table, lock, session, sql};
+use crate::proposals;
+use crate::tool::Action;
+
+const MOST_BOOKS: usize = 100;
+const MOST_PROPOSALS_LISTED: usize = 10;
+
+/// Each line: the chart, type, kind and code, then the English and the German name.
+const CHARTS: &str = include_str!("charts.txt");
+
+/// Creates a new, separate set of books, at once. Its owner must then turn on assistant access.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct CreateBook {
+    name: String,
+    /// ISO code of the currency that reports are in. It cannot be changed.
+    currency: CurrencyCode,
+    /// The accounts to start with. Default business.
+    chart: Option<Chart>,
+    /// Of the account names.
+    language: Option<Language>,
+    /// Such as Europe/Berlin. Default UTC.
+    time_zone: Option<String>,
+    /// Month, 1 to 12.
+    fiscal_year_start: Option<i32>,
+}
+
+#[derive(Serialize)]
+pub struct Created {
+    book: Described,
+    next: &'static str,
+}
+
+#[derive(Serialize)]
+struct Described {
+    id: BookId,
+    name: String,
+    currency: Currency,
+    language: Language,
+    time_zone: String,
+    fiscal_year_start: i32,
+    role: Role,
+    today: Date,
+    locked_through: Option<Date>,
+}
+
+impl Described {
+    fn of(book: &Book, role: Role) -> Described {
+        Described {
+            id: book.id,
+            name: book.name.clone(),
+            currency: book.currency,
+            language: book.language,
+            time_zone: book.time_zone.clone(),
+            fiscal_year_start: book.fiscal_year_start,
+            role,
+            today: book.today,
+            locked_through: book.locked_through,
+        }
+    }
+}
+
+impl Action for CreateBook {
+    const NAME: &str = "create_book";
+    type Answer = Created;
+
+    fn run(self, call: &Call) -> Result<Created> {
+        call.caller.check_may_create_book()?;
+        let (name, time_zone) = self.checked()?;
+        check_room(&call.caller, name)?;
+        let id = BookId(pg::next_id(c"book_id_seq"));
+        let (chart, language) =
+            (self.chart.unwrap_or(Chart::Business), self.language.unwrap_or(Language::English));
+        sql(
+            "INSERT INTO balance.book (id, name, currency, chart, language, time_zone, fiscal_year_start, created_by)
+             VALUES ($1, $2, $3, $4, $5, $6, $7, $8)",
+            &[&id, &name, &self.currency, &chart, &language, &time_zone, &self.fiscal_year_start.unwrap_or(1), &call.caller.person],
+        )
+        .run();
+        // The switches are off, so the chart is added in the person's own name.
+        let founder = Rc::new(Credential { kind: Kind::Person, ..(*call.caller).clone() });
+        let book = identity::acting(&founder, Some(id), || {
+            let book = Book::open(id, Right::Write)?;
+            add_chart(&book).map(|()| Described::of(&book, Role::Owner))
+        })?;
+        call.note(|event| event.book = Some(id));
+        Ok(Created {
+            book,
+            next: "Assistants cannot use it until its owner runs: balance access --assistant read (or write).",
+        })
+    }
+}
+
+impl CreateBook {
+    fn checked(&self) -> Result<(&str, String)> {
+        let name = self.name.trim();
+        check_length("book's name", name, 100)?;
+        if name.is_empty() || name.contains(is_control) {
+            return Err(Error::invalid(
+                "The book's name is empty or has a control character.",
+                "Give one such as Home.",
+            ));
+        }
+        if Currency::iso(self.currency).is_none() {
+            let message = format!("{} is not an ISO 4217 currency.", self.currency);
+            return Err(Error::invalid(message, "Give a code such as EUR or USD."));
+        }
+        if self.fiscal_year_start.is_some_and(|month| !(1..=12).contains(&month)) {
+            return Err(Error::invalid(
+                "fiscal_year_start is not a month.",
+                "Give 1 for January to 12 for December.",
+            ));
+        }
+        let zone = self.time_zone.as_deref().unwrap_or("UTC");
+        let zone = session::time_zone_name(zone).ok_or_else(|| {
+            Error::invalid(
+                format!("{} is not a time zone's name.", quoted(zone)),
+                "Give one such as Europe/Berlin.",
+            )
+        })?;
+        Ok((name, zone))
+    }
+}
+
+fn check_room(caller: &Credential, name: &str) -> Result<()> {
+    lock::exclusive(lock::Kind::Person, caller.person.0, 30);
+    let mut created = 0;
+    Table::read(c"book").latest(c"book_by_creator").each(&[&caller.person], |_| created += 1);
+    if created >= MOST_BOOKS {
+        let message = format!("This person has created {MOST_BOOKS} books, which is the limit.");
+        return Err(
+            Code::TooLarge.error(message, "Use one of them, or have another person create it.")
+        );
+    }
+    if Standing::all(caller).iter().any(|standing| fold(&standing.book.name) == fold(name)) {
+        let message = format!("There is already a book {}.", quoted(name));
+        return Err(Code::AlreadyExists.error(message, "Choose another name."));
+    }
+    Ok(())
+}
+
+fn add_chart(book: &Book) -> Result<()> {
+    for line in CHARTS.lines().filter(|_| book.chart != Chart::Empty) {
+        let cells: Vec<_> = line.split('|').map(str::trim).collect();
+        let [chart, r#type, kind, code, english, german] = cells[..] else {
+            unreachable!("a chart has six columns")
+        };
+        if chart == "both" || chart == book.chart.to_string() {
+            let name = if book.language == Language::German { german } else { english };
+            let kind = (!kind.is_empty()).then(|| Stored::load(kind.to_owned())).transpose()?;
+            book.create_account(NewAccount {
+                kind,
+                code: Some(code),
+                ..NewAccount::named(name, Stored::load(r#type.to_owned())?)
+            })?;
+        }
+    }
+    Ok(())
+}
+
+/// Start here. Lists the books with today's date, currency, lock date, open proposals and what
+/// needs attention.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ListBooks {
+    limit: Option<u32>,
+    cursor: Option<String>,
+}
+
+#[derive(Serialize)]
+pub struct Books {
+    total: usize,
+    books: Vec<Listed>,
+    next_cursor: Option<String>,
+}
+
+#[derive(Serialize)]
+struct Listed {
+    #[serde(flatten)]
+    book: Described,
+    needs_attention: Vec<OpenWork>,
+    open_proposal_count: usize,
+    /// The newest ones.
+    open_proposals: Vec<OpenProposal>,
+}
+
+#[derive(Serialize)]
+struct OpenProposal {
+    proposal: String,
+    summary: String,
+}
+
+impl Action for ListBooks {
+    const NAME: &str = "list_books";
+    const OUTCOME: &str = "ok";
+    type Answer = Books;
+
+    fn run(self, call: &Call) -> Result<Books> {
+        let (limit, after) =
+            (Limit::new(self.limit)?, read_cursor::<String, i64>(self.cursor.as_deref())?);
+        let permit = |standing: &Standing| standing.permit(&call.caller, Right::Read);
+        let (usable, refused): (Vec<_>, Vec<_>) =
+            Standing::all(&call.caller).into_iter().partition(|standing| permit(standing).is_ok());
+        if let ([], [first, ..]) = (&usable[..], &refused[..]) {
+            permit(first)?;
+        }
+        let list = |standing: &Standing| {
+            call.in_book(Some(&BookChoice::Id(standing.book.id.0)), Right::Read, |book| {
+                let waiting = proposals::waiting(Some(book.id));
+                let newest = waiting.iter().rev().take(MOST_PROPOSALS_LISTED);
+                Ok(Listed {
+                    book: Described::of(book, standing.role),
+                    needs_attention: open_work(book, Period::ALWAYS)?,
+                    open_proposal_count: waiting.len(),
+                    open_proposals: newest
+                        .map(|open| OpenProposal {
+                            proposal: open.proposal.clone(),
+                            summary: open.summary.clone(),
+                        })
+                        .collect(),
+                })
+            })
+        };
+        let later = usable
+            .iter()
+            .filter(|standing| after.as_ref().is_none_or(|(_, id)| standing.book.id.0 > *id));
+        let mut books = later.take(limit.fetch() as usize).map(list).collect::<Result<Vec<_>>>()?;
+        let next_cursor = limit.cut(&mut books).map(|last| format!("book/{}", last.book.id));
+        call.note(|event| event.book = None);
+        Ok(Books { total: usable.len(), books, next_cursor })
+    }
+}

@@ -1,0 +1,18 @@
+//! The tools for books, accounts and entries.
+
+mod accounts;
+mod books;
+mod closing;
+mod correcting;
+mod finding;
+mod listing;
+mod opening;
+mod recording;
+
+pub use accounts::{RemoveAccount, SaveAccount};
+pub use books::{CreateBook, ListBooks};
+pub use closing::{LockPeriod, VerifyBook};
+pub use correcting::{CorrectEntry, ReverseEntry};
+pub use finding::SearchEntries;
+pub use listing::ListAccounts;
+pub use recording::{PostEntry, RecordTransaction};

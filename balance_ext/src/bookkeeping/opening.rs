@@ -1,0 +1,81 @@
+//! Opening balances. An account has one at most, so none can count twice.
+
+use balance_core::{Amount, Date, Period, Result};
+use serde::Serialize;
+
+use crate::ledger::register::Filter;
+use crate::ledger::{Account, AccountKind, Book, Draft, Entry, EntryKind, Line, ShownEntry};
+
+#[derive(Default, Serialize)]
+pub struct Opened {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reversal: Option<ShownEntry>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub entry: Option<ShownEntry>,
+}
+
+/// The entries that give the account its opening balance, newest first.
+pub fn opening_entries(book: &Book, account: &Account) -> Vec<Entry> {
+    let accounts = Some(vec![account.id]);
+    let filter = Filter {
+        accounts,
+        period: Period::ALWAYS,
+        text: None,
+        kind: Some(EntryKind::Opening),
+        min_amount: None,
+        max_amount: None,
+    };
+    filter.page(book, None, 1_000)
+}
+
+/// Sets the balance, in its natural sign, at the start of a day, in place of the one it had.
+/// What is not given stays as it was.
+pub fn set_opening(
+    book: &Book,
+    account: &Account,
+    balance: Option<Amount>,
+    date: Option<Date>,
+) -> Result<Opened> {
+    let earlier = opening_entries(book, account);
+    if earlier.len() > 1 || earlier.iter().any(|entry| entry.lines.len() > 2) {
+        return Err(balance_core::Code::Ambiguous.error(
+            format!(
+                "{} gets its opening balance from entry {} and others, or shares it.",
+                account.name, earlier[0].id
+            ),
+            "Change that entry with correct_entry.",
+        ));
+    }
+    let earlier = earlier.first();
+    let on_account = |entry: &Entry| {
+        entry.lines.iter().find(|line| line.account == account.id).map(|line| line.amount)
+    };
+    let amount =
+        balance.map(|balance| account.r#type.natural(balance)).or(earlier.and_then(on_account));
+    let amount = amount.ok_or_else(|| {
+        balance_core::Error::invalid(
+            "There is an opening_date but no opening_balance.",
+            "Give both.",
+        )
+    })?;
+    let date =
+        date.or(earlier.map(|entry| entry.date.max(book.first_open_day()))).unwrap_or(book.today);
+
+    // The new one first, so that a min_balance is not broken in between.
+    let mut opened = Opened::default();
+    if !amount.is_zero() {
+        let (currency, equity) =
+            (book.currency_of(account)?, book.own_account(AccountKind::Opening)?);
+        let lines =
+            vec![Line::new(account, amount, currency), Line::new(&equity, -amount, currency)];
+        let draft = Draft {
+            kind: Some(EntryKind::Opening),
+            replaces: earlier.map(|entry| entry.id),
+            ..Draft::new(date, lines)
+        };
+        opened.entry = Some(book.post_and_show(draft)?);
+    }
+    opened.reversal =
+        earlier.map(|entry| book.post_and_show(entry.reversal(book, None, None))).transpose()?;
+    Ok(opened)
+}
