@@ -81,9 +81,10 @@ pub fn read(text: &str, context: &Context) -> Result<Vec<Section>, Problem> {
                     Some(path) => open.set(path, value.trim()),
                     None => {}
                 }
-                if matches!(within_statement(&path), Some([] | ["Ntry" | "Bal"])) {
-                    count += usize::from(name != "Bal");
-                    context.count_rows(count.saturating_sub(1))?;
+                count += usize::from(name == "Ntry");
+                if matches!(name, "Ntry" | "Stmt" | "Rpt" | "Ntfctn") {
+                    context.count_rows(count)?;
+                    context.count_sections(sections.len())?;
                 }
                 path.pop();
                 value.clear();

@@ -5,8 +5,8 @@ use crate::words::{Folded, Words};
 
 /// What card issuers call the holder's payment.
 static REPAYMENT: Words = Words::new(
-    "thank you|thankyou|payment received|autopay|auto pay|automatic payment|online payment|internet payment|mobile payment|ach deposit|direct debit payment|\
-     repayment|zahlung erhalten|ihre zahlung|überweisung erhalten|ausgleich*|lastschrifteinzug|paiement merci|paiement reçu|votre paiement|su pago|pago recibido|gracias|\
+    "thank you|thankyou|payment received|autopay|auto pay|automatic payment|online payment|internet payment|mobile payment|ach deposit|direct debit|your payment|\
+     repayment|zahlung erhalten|ihre zahlung|überweisung erhalten|ausgleich*|lastschrift*|einzug|paiement merci|paiement reçu|votre paiement|su pago|pago recibido|gracias|\
      pagamento recebido|pagamento efetuado|pagamento de fatura|pagamento ricevuto|betaling ontvangen|bedankt|inbetalning|innbetaling|还款",
 );
 

@@ -9,6 +9,7 @@ mod cues;
 mod currency;
 mod date;
 mod decimal_mark;
+mod labels;
 mod mapping;
 mod markup;
 mod mt940;
@@ -66,7 +67,9 @@ fn read_sections(text: &str, context: &Context) -> Result<(Format, Vec<Section>)
         (Format::Mt940, mt940::read(text, context)?)
     } else if qif::is_qif(head) {
         (Format::Qif, qif::read(text, context)?)
-    } else if let Some(section) = table::read(text, context)? {
+    } else if !alert::is_prose(head)
+        && let Some(section) = table::read(text, context)?
+    {
         (Format::Csv, vec![section])
     } else {
         (Format::Alert, vec![alert::read_pasted(text, context)?])

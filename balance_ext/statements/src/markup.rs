@@ -1,7 +1,9 @@
 //! Tags and text of XML and of OFX's SGML, whose end tags are optional and
-//! whose text may hold a bare `&` or `<`. Only the predefined entities are expanded.
+//! whose text may hold a bare `&` or `<`. Entities that a file declares are not expanded.
 
 use std::borrow::Cow;
+
+use mail_parser::decoders::html::html_to_text;
 
 pub enum Token<'a> {
     /// The name has no namespace prefix.
@@ -119,7 +121,11 @@ fn entity(name: &str) -> Option<char> {
         "gt" => Some('>'),
         "quot" => Some('"'),
         "apos" => Some('\''),
-        "nbsp" => Some(' '),
+        _ if (2..=8).contains(&name.len())
+            && name.bytes().all(|byte| byte.is_ascii_alphabetic()) =>
+        {
+            html_to_text(&format!("&{name};")).parse().ok()
+        }
         _ => {
             let number = name.strip_prefix('#')?;
             let code = match number.strip_prefix(['x', 'X']) {

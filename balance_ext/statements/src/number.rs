@@ -1,6 +1,7 @@
 //! Amounts as banks and spreadsheets write them.
 
 use rust_decimal::Decimal;
+use unicode_normalization::UnicodeNormalization;
 
 use crate::currency::Currency;
 use crate::text::quote;
@@ -60,6 +61,25 @@ impl Number {
         if text.len() > 60 {
             return None;
         }
+        if text.contains(|letter| matches!(letter, '０'..='９')) {
+            return Self::parse_plain(&text.nfkc().collect::<String>());
+        }
+        Self::parse_plain(text).or_else(|| Self::parse_exponent(text))
+    }
+
+    /// `4.2E+01`. A greater exponent is an id that a spreadsheet has shortened.
+    fn parse_exponent(text: &str) -> Option<Self> {
+        let (_, exponent) = text
+            .rsplit_once(['E', 'e'])
+            .filter(|(_, exponent)| exponent.starts_with(['+', '-']))?;
+        exponent.parse::<i8>().ok().filter(|exponent| (-8..=8).contains(exponent))?;
+        let value = Decimal::from_scientific(&text.replace(',', ".")).ok()?.normalize();
+        let mark = if text.contains(',') { DecimalMark::Comma } else { DecimalMark::Point };
+        let shape = if text.contains(['.', ',']) { Shape::Needs(mark) } else { Shape::Whole };
+        Some(Self { shape, ..Self::parse_plain(&value.to_string())? })
+    }
+
+    fn parse_plain(text: &str) -> Option<Self> {
         let mut first = text.find(|letter: char| letter.is_ascii_digit())?;
         let end = text.rfind(|letter: char| letter.is_ascii_digit())? + 1;
         // ".50" starts with its mark, but the point of "Rs.50" belongs to the symbol.
@@ -184,7 +204,7 @@ impl Number {
             Shape::Either(written) if written != mark => 0,
             _ => self.places,
         };
-        let size = Decimal::try_from_i128_with_scale(self.digits, places).ok()?;
+        let size = without_noise(Decimal::try_from_i128_with_scale(self.digits, places).ok()?);
         let written = if self.minus { Direction::Out } else { Direction::In };
         Some(self.direction.unwrap_or(written).of(size))
     }
@@ -196,6 +216,16 @@ impl Number {
             Shape::Needs(mark) | Shape::Either(mark) => mark,
         }
     }
+}
+
+/// A program that keeps money in binary fractions writes 80.01 as 80.01000000000001.
+fn without_noise(value: Decimal) -> Decimal {
+    if value.scale() < 10 {
+        return value;
+    }
+    Some(value.round_dp(9).normalize())
+        .filter(|meant| meant.scale() <= 4 && !meant.is_zero())
+        .unwrap_or(value)
 }
 
 /// Gives `value` exactly the currency's places, or `None` if that would round it.

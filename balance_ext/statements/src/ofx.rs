@@ -3,6 +3,7 @@
 use rust_decimal::Decimal;
 
 use crate::date::leading_iso as date;
+use crate::labels::{Label, label};
 use crate::markup::{Token, Tokens};
 use crate::number::{Direction, negate, ungrouped};
 use crate::section::{Balance, Section};
@@ -90,7 +91,7 @@ pub fn read(text: &str, context: &Context) -> Result<Vec<Section>, Problem> {
                 }
                 statement = opens.then(|| Open { fields: Fields::at(line), ..Open::default() });
                 is_ignored = false;
-                context.count_rows(sections.len())?;
+                context.count_sections(sections.len())?;
             }
             ("STMTTRN" | "STMTTRNP" | "BANKTRANLIST", Some(open)) => {
                 open.end_transaction(context)?;
@@ -134,6 +135,15 @@ impl Open {
                 .push(format!("line {line}: the bank withdraws an earlier transaction"));
             return Ok(());
         }
+        let payee = fields.first(&["EXTDNAME", "NAME"]);
+        let mut description = describe([payee, fields.get("MEMO")]);
+        // Brazilian banks list balances among the transactions.
+        if description.to_lowercase().starts_with("saldo")
+            && matches!(label(&description), Some(Label::Opening | Label::Closing | Label::Balance))
+        {
+            self.section.skipped.push(format!("line {line}: a balance"));
+            return Ok(());
+        }
         let written = fields.first(&["DTPOSTED", "DTTRAN", "DTUSER"]);
         let amount = ungrouped(line, fields.get("TRNAMT"))?;
         // Under CURRENCY, unlike ORIGCURRENCY, the amount has not been converted.
@@ -154,16 +164,12 @@ impl Open {
             });
         }
         let kind = fields.get("TRNTYPE").to_ascii_uppercase();
-        let payee = fields.first(&["EXTDNAME", "NAME"]);
-        let mut description = describe([payee, fields.get("MEMO")]);
         if description.is_empty() {
             description = describe([kind.as_str(), fields.get("CHECKNUM")]);
         }
         self.directions.push(match kind.as_str() {
             "CREDIT" | "DEP" | "DIRECTDEP" | "DIV" => Some(Direction::In),
-            "DEBIT" | "CHECK" | "FEE" | "SRVCHG" | "POS" | "CASH" | "DIRECTDEBIT" => {
-                Some(Direction::Out)
-            }
+            "DEBIT" | "CHECK" | "DIRECTDEBIT" => Some(Direction::Out),
             _ => None,
         });
         self.section.rows.push(Row {
@@ -190,7 +196,7 @@ impl Open {
                 Some(Balance { amount, date: date(fields.get("DTASOF")), line: fields.line });
         }
         section.mapping.sign = context.mapping.sign;
-        correct_signs(&mut section.rows, &directions, context);
+        correct_signs(&mut section, &directions, context)?;
         Ok(section)
     }
 }
@@ -198,26 +204,38 @@ impl Open {
 /// The standard signs amounts from the customer's side, but some banks leave
 /// them unsigned and some card issuers reverse them. Both show as debits that
 /// are all positive.
-fn correct_signs(rows: &mut [Row], directions: &[Option<Direction>], context: &Context) {
-    let any = |wanted: Direction, negative: bool| {
-        let mut pairs = rows.iter().zip(directions);
+fn correct_signs(
+    section: &mut Section,
+    directions: &[Option<Direction>],
+    context: &Context,
+) -> Result<(), Problem> {
+    let any = |wanted: Option<Direction>, negative: bool| {
+        let mut pairs = section.rows.iter().zip(directions);
         pairs.any(|(row, direction)| {
-            *direction == Some(wanted)
+            *direction == wanted
                 && !row.amount.is_zero()
                 && row.amount.is_sign_negative() == negative
         })
     };
-    let debits_are_positive = any(Direction::Out, false) && !any(Direction::Out, true);
-    let is_unsigned = rows.iter().all(|row| row.amount.is_sign_positive());
-    let is_reversed = match context.mapping.sign {
-        Some(sign) => sign == Sign::MoneyOut,
-        None => debits_are_positive && any(Direction::In, true) && !any(Direction::In, false),
-    };
-    for (row, direction) in rows.iter_mut().zip(directions) {
-        let lacks_minus =
-            context.mapping.sign.is_none() && is_unsigned && *direction == Some(Direction::Out);
-        if is_reversed || lacks_minus {
+    let (debit, credit) = (Some(Direction::Out), Some(Direction::In));
+    let is_suspect = context.mapping.sign.is_none() && any(debit, false) && !any(debit, true);
+    let is_unsigned = is_suspect && section.rows.iter().all(|row| row.amount.is_sign_positive());
+    let is_reversed = context.mapping.sign == Some(Sign::MoneyOut)
+        || (is_suspect && any(credit, true) && !any(credit, false));
+    if is_unsigned && any(None, false) {
+        return Err(Problem::ambiguous(
+            "The sign of the amounts is unclear: the file's debits are positive, and not every row says whether it is one.",
+            "Pass mapping {\"sign\": \"money_out\"} if all rows are money out, or {\"sign\": \"money_in\"} if all are money in. Otherwise download the file as CSV.",
+        ));
+    }
+    for (row, direction) in section.rows.iter_mut().zip(directions) {
+        if is_reversed || (is_unsigned && *direction == debit) {
             row.amount = negate(row.amount);
         }
     }
+    if let Some(closing) = section.closing.as_mut().filter(|_| is_reversed && context.is_liability)
+    {
+        closing.amount = Direction::Out.of(closing.amount);
+    }
+    Ok(())
 }

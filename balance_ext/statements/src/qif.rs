@@ -2,6 +2,7 @@
 
 use crate::date::{self, Evidence, Written};
 use crate::decimal_mark::Marks;
+use crate::labels::{Label, label};
 use crate::number::{Number, negate};
 use crate::section::{Balance, Section};
 use crate::text::{describe, present};
@@ -77,7 +78,7 @@ pub fn read(text: &str, context: &Context) -> Result<Vec<Section>, Problem> {
             let amount =
                 amount.ok_or_else(|| Problem::bad_cell(line, record.amount, "an amount"))?;
             let amount = if mapping.sign == Some(Sign::MoneyOut) { negate(amount) } else { amount };
-            if record.payee.eq_ignore_ascii_case("opening balance") && section.opening.is_none() {
+            if label(record.payee) == Some(Label::Opening) && section.opening.is_none() {
                 section.opening = Some(Balance { amount, date: Some(date), line });
                 section.skipped.push(format!("line {line}: the opening balance"));
                 continue;
@@ -95,6 +96,7 @@ pub fn read(text: &str, context: &Context) -> Result<Vec<Section>, Problem> {
             });
         }
         sections.push(section);
+        context.count_sections(sections.len())?;
     }
     Ok(sections)
 }

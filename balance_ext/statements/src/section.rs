@@ -88,7 +88,14 @@ pub fn assemble(
         opening_balance: ledger.opening.and_then(|amount| exact(amount, context.places)),
         closing_balance: closing.and_then(|closing| exact(closing.amount, context.places)),
         closing_date: closing.and_then(|closing| closing.date.or(last_booked)),
-        check: ledger.check.unwrap_or(BalanceCheck::NoBalances),
+        check: match ledger.check.unwrap_or(BalanceCheck::NoBalances) {
+            BalanceCheck::Mismatch { expected, found, line } => {
+                let [expected, found] =
+                    [expected, found].map(|amount| exact(amount, context.places).unwrap_or(amount));
+                BalanceCheck::Mismatch { expected, found, line }
+            }
+            check => check,
+        },
         mapping: Mapping { account: account.or(mapping.account), ..mapping },
         skipped,
     })

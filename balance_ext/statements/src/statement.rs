@@ -32,6 +32,16 @@ impl Context<'_> {
         }
     }
 
+    /// Marks that `count` statements or pages have been read so far.
+    pub(crate) fn count_sections(&self, count: usize) -> Result<(), Problem> {
+        const MAX_SECTIONS: usize = 20_000;
+        self.step(count);
+        if count > MAX_SECTIONS {
+            return Err(Problem::too_large(format!("{MAX_SECTIONS} statements")));
+        }
+        Ok(())
+    }
+
     /// Marks that `count` transactions have been read so far.
     pub(crate) fn count_rows(&self, count: usize) -> Result<(), Problem> {
         self.step(count);

@@ -35,9 +35,12 @@ pub fn describe<'a>(parts: impl IntoIterator<Item = &'a str>) -> String {
     let mut description = String::new();
     for part in parts {
         let part = tidy(part);
-        if part.starts_with(&description) {
+        let repeats = |long: &str, short: &str| {
+            long.get(..short.len()).is_some_and(|start| start.eq_ignore_ascii_case(short))
+        };
+        if repeats(&part, &description) {
             description = part;
-        } else if !has_phrase(&description, &part) && !part.is_empty() {
+        } else if !repeats(&description, &part) && !has_phrase(&description, &part) {
             description.push(' ');
             description.push_str(&part);
             description.truncate(start(&description, MAX_TEXT).trim_end().len());
@@ -47,7 +50,7 @@ pub fn describe<'a>(parts: impl IntoIterator<Item = &'a str>) -> String {
 }
 
 /// Whether `phrase` stands in `text` as whole words.
-pub fn has_phrase(text: &str, phrase: &str) -> bool {
+fn has_phrase(text: &str, phrase: &str) -> bool {
     text.contains(phrase)
         && text.match_indices(phrase).any(|(at, _)| {
             !text[..at].ends_with(char::is_alphanumeric)

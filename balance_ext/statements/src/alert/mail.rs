@@ -35,12 +35,13 @@ pub fn is_mail(head: &str) -> bool {
             {
                 names.push(name.to_ascii_lowercase())
             }
-            _ => break,
+            _ => return false,
         }
     }
     let has = |wanted: &[&str]| names.iter().any(|name| wanted.contains(&name.as_str()));
     has(&["subject", "message-id", "mime-version", "received"])
         && has(&["from", "date", "to", "return-path"])
+        && (names.len() > 10 || head.contains("\n\n") || head.contains("\n\r\n"))
 }
 
 pub fn messages(text: &str, context: &Context) -> Result<Vec<Message>, Problem> {
@@ -48,7 +49,7 @@ pub fn messages(text: &str, context: &Context) -> Result<Vec<Message>, Problem> 
     let mut starts = vec![0];
     if text.starts_with("From ") {
         for (at, _) in text.match_indices("\nFrom ") {
-            let head = crate::text::start(&text[at + 1..], 16_384);
+            let head = &text[at + 1..text.floor_char_boundary(at + 16_384)];
             if head.lines().nth(1).is_some_and(|line| line.contains(':')) && is_mail(head) {
                 starts.push(at + 1);
             }

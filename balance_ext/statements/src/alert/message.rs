@@ -51,7 +51,7 @@ pub fn read(message: &Message, context: &Context) -> Result<Outcome, Problem> {
     let in_body =
         amounts().find(|mention| mention.range.start > message.subject.len()).unwrap_or(amount);
     let news = &text[..sentence_end(&text, in_body.range.end)];
-    let folded = Folded::new(news);
+    let folded = Folded::new(&news.replace("received this", "got this"));
     let is_declined_below = text[news.len()..].lines().any(|line| {
         line.len() < 60 && line.contains(':') && phrases::DECLINED.are_in(&Folded::new(line))
     });

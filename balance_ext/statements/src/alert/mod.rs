@@ -4,6 +4,7 @@ mod mail;
 mod mentions;
 mod message;
 mod parties;
+mod pasted;
 mod phrases;
 
 use std::collections::HashSet;
@@ -15,56 +16,17 @@ use crate::{BalanceCheck, Context, Mapping, Problem, ProblemKind};
 use mail::Message;
 pub use mail::is_mail;
 use message::Outcome;
+pub use pasted::is_prose;
 
 /// How many characters of a message are read.
 const MAX_TEXT: usize = 6000;
-/// Longer text that is no table is no pasted alert either.
-const MAX_PASTED: usize = 200_000;
 
 pub fn read_mail(text: &str, context: &Context) -> Result<Section, Problem> {
     collect(&mail::messages(text, context)?, context)
 }
 
-/// Reads one message, or several short ones with one to a paragraph or a line.
 pub fn read_pasted(text: &str, context: &Context) -> Result<Section, Problem> {
-    if text.len() > MAX_PASTED {
-        return Err(Problem::no_transactions());
-    }
-    let text = if text.trim_start().starts_with('<') {
-        mail::from_html(text)
-    } else {
-        text.replace('\r', "")
-    };
-    let amounts = |text: &str| {
-        mentions::find(text).iter().filter(|mention| mention.role <= mentions::Role::Plain).count()
-    };
-    let split = |separator: &str| {
-        let mut line = 1;
-        let message = |body: &str| {
-            let message = Message { line, body: body.into(), ..Message::default() };
-            line += (body.matches('\n').count() + separator.len()) as u32;
-            message
-        };
-        text.split(separator)
-            .map(message)
-            .filter(|message| amounts(&message.body) > 0)
-            .collect::<Vec<_>>()
-    };
-    let stands_alone = |message: &Message| {
-        (context.keep_going)();
-        !matches!(message::read(message, context), Ok(Outcome::Undirected))
-    };
-    for separator in ["\n", "\n\n"] {
-        let messages = split(separator);
-        if messages.len() > 1 && messages.iter().all(stands_alone) {
-            return collect(&messages, context);
-        }
-    }
-    // Many sums that are not each an alert are a statement in a layout that cannot be read.
-    if !(1..=3).contains(&amounts(&text)) && mentions::find(&text).len() != 1 {
-        return Err(Problem::no_transactions());
-    }
-    collect(&[Message { line: 1, body: text, ..Message::default() }], context)
+    collect(&pasted::messages(text, context)?, context)
 }
 
 fn collect(messages: &[Message], context: &Context) -> Result<Section, Problem> {

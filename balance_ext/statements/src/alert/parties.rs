@@ -14,6 +14,7 @@ pub fn labelled(text: &str, labels: &Words) -> Option<String> {
     lines.iter().enumerate().find_map(|(at, line)| {
         let (label, value) = line.split_once([':', '：', '\t']).unwrap_or((line, ""));
         let value = if value.trim().is_empty() { lines.get(at + 1)? } else { value };
+        let value = value.trim().trim_start_matches("at ");
         let is_own = value.contains('@')
             || value.split_whitespace().next().is_some_and(|word| {
                 phrases::OWN.equal(&Folded::new(word)) && !word.eq_ignore_ascii_case("the")

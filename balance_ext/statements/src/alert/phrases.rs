@@ -15,7 +15,7 @@ pub static CODE: Words = Words::new(
 
 /// Mentions money that has not moved.
 pub static NOTICE: Words = Words::new(
-    "is due|payment due|due on|minimum payment|minimum due|statement is|statement balance|scheduled|upcoming|reminder|will be debited|will be charged|will be deducted|\
+    "is due|payment due|due on|minimum payment|minimum due|statement is|statement balance|is scheduled|been scheduled|scheduled for|scheduled to|did you attempt|did you make|did you try|reply yes|upcoming|reminder|will be debited|will be charged|will be deducted|\
      will be paid|will be made|has requested|requests|offer|pre approved|chance to|earn|get up to|save up to|when you spend|\
      fällig|wird abgebucht|kontoauszug|angebot|sera prélevé*|sera débité*|échéance|vence|vencimento|splatnost*|bude stržen*|nabídk*",
 );
@@ -31,7 +31,7 @@ pub static REFUND: Words = Words::new(
 );
 
 pub static MONEY_OUT: Words = Words::new(
-    "debited|charge|charged|spent|purchase*|withdraw*|you paid|you ve paid|paid to|you sent|you ve sent|sent to|payment to|transfer to|was used|used at|used for|for using|outgoing|a debit of|debit alert|\
+    "debited|charge|charged|spent|purchase*|withdraw*|you paid|you ve paid|paid to|you sent|you ve sent|sent to|payment to|transfer to|was used|used at|used for|for using|outgoing|hold for|was placed|autoryzacja|un pagamento di|a debit of|debit alert|\
      debit card transaction|card transaction|direct debit|belast*|abgebucht|abbuchung|bezahlt|kartenzahlung|kartenumsatz|lastschrift|*ausgang|abhebung|einkauf|eingesetzt|gesendet|débité*|achat|retrait|\
      prélèvement|payé|paiement par carte|compra|cargo|retiro|pagado|pagaste|addebit*|acquisto|prelievo|speso|saque|debitad*|enviad*|afgeschreven|betaald|odchozí|odepsán*|snížil|\
      platba kartou|kartou|výběr|blokace|zaplat*|obciążenie|płatność|wypłata|zakup|köp|kortköp|покупка|списан*|оплата|利用|出金|消费|支出|출금|승인",
@@ -53,7 +53,7 @@ pub static BALANCE: Words = Words::new(
 
 /// Before a figure that is neither the transaction's nor the balance.
 pub static ASIDE: Words = Words::new(
-    "limit|lmt|available|avl|avail|more than|greater than|over|above|exceed*|threshold|below|less than|minimum|outstanding|so far|verfügbar*|mehr als|über|supérieur*|plafond|\
+    "limit|lmt|available|avl|avail|more than|greater than|over|above|exceed*|threshold|below|less than|minimum|outstanding|so far|verfügbar*|mehr als|supérieur*|plafond|\
      disponible|límite|superior|disponibil*|disponível|vyšší než|nad|dostępne|доступно",
 );
 

@@ -2,13 +2,16 @@
 
 mod names;
 mod order;
+mod time;
 
 use jiff::ToSpan;
 use jiff::civil::Date;
 
 use crate::DateOrder;
+use crate::number::Number;
 use crate::words::Folded;
 pub use order::{Evidence, settle};
+use time::{is_time_or_nothing, skip_time};
 
 /// A written date, before the file's order of day and month is known.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -41,6 +44,13 @@ impl Written {
     /// `250131`, and a spreadsheet's count of days.
     pub fn parse_known(text: &str) -> Option<Self> {
         Self::parse(text).or_else(|| {
+            let number = Number::parse(text).and_then(|number| number.value(number.own_mark()));
+            if let Some(digits) = number
+                .map(|number| number.normalize().to_string())
+                .filter(|digits| digits.len() == 8 && !digits.contains('.'))
+            {
+                return Self::compact(&digits);
+            }
             let whole = text.split(['.', ',']).next()?;
             let value = whole.parse::<i32>().ok().filter(|value| *value > 0)?;
             match whole.len() {
@@ -209,43 +219,4 @@ pub fn leading_iso(text: &str) -> Option<Date> {
 pub fn short_iso(text: &str) -> Option<Date> {
     let part = |at: usize| Some(Part::Digits(text.get(at..at + 2)?.parse().ok()?, 2));
     date(part(0)?, part(2)?, part(4)?)
-}
-
-fn skip_time(text: &str) -> &str {
-    match text.split_once(' ') {
-        Some((time, rest))
-            if time.len() <= 9 && time.get(1..3).is_some_and(|part| part.contains(':')) =>
-        {
-            rest
-        }
-        _ => text,
-    }
-}
-
-fn is_time_or_nothing(rest: &str) -> bool {
-    let is_clock =
-        |letter: char| letter.is_ascii_digit() || " \u{a0}\u{202f}:.,+-/[]()_".contains(letter);
-    let has_words_of_time = || {
-        let words = rest.split(is_clock).filter(|word| !word.is_empty());
-        words
-            .into_iter()
-            .all(|word| word.chars().count() <= 4 && word.chars().all(char::is_alphabetic))
-    };
-    let has_digits = rest.contains(|letter: char| letter.is_ascii_digit());
-    let is_run =
-        || rest.trim_start_matches([' ', 'T']).bytes().take_while(u8::is_ascii_digit).count() >= 4;
-    let has_time = || {
-        rest.contains([':', '時', '时'])
-            || is_run()
-            || rest.starts_with(['+', '-'])
-            || (rest.starts_with(' ') && !rest.contains(','))
-    };
-    rest.is_empty()
-        || (has_words_of_time()
-            && !rest.trim_start_matches(", ").contains(", ")
-            && if has_digits {
-                has_time() && (!rest.starts_with(',') || rest.starts_with(", "))
-            } else {
-                !rest.contains(',')
-            })
 }

@@ -45,24 +45,21 @@ pub fn settle(evidence: &Evidence, context: &Context) -> Result<Option<DateOrder
     // Two-digit years make most dates readable year first, which few countries do.
     let is_custom = ["JPY", "CNY", "KRW", "TWD", "SEK", "HUF"].contains(&context.currency);
     let readable = |order: DateOrder| read(order).count();
-    let is_rival =
-        |order: &DateOrder| *order != YearFirst && readable(*order) >= readable(YearFirst);
-    let rival = orders.iter().copied().filter(is_rival).map(span).min();
-    if let Some(rival) = rival {
-        let is_whole =
-            readable(YearFirst) == dates.len() && read(YearFirst).all(|date| date <= soon);
-        if is_whole
-            && rival > 300
-            && span(YearFirst) < 62
-            && (is_custom || days(read(YearFirst)).len() > 2)
+    let is_plausible =
+        readable(YearFirst) == dates.len() && read(YearFirst).all(|date| date <= soon);
+    let rivals =
+        [DayFirst, MonthFirst].into_iter().filter(|order| readable(*order) * 2 >= dates.len());
+    if let Some(rival) = rivals.max_by_key(|order| (readable(*order), -span(*order))).map(span) {
+        let is_compact = rival > 300 && span(YearFirst) < 62;
+        if is_plausible
+            && is_compact
+            && (is_custom || days(read(YearFirst)).len() >= DAYS_TO_TRUST_SORTING)
         {
             return Ok(Some(YearFirst));
         }
-        let is_possible =
-            is_custom || evidence.remembered == Some(YearFirst) || span(YearFirst) < rival;
-        orders.retain(|order| {
-            *order != YearFirst || (is_whole && is_possible && span(YearFirst) <= rival)
-        });
+        let is_expected = is_custom || evidence.remembered == Some(YearFirst);
+        let is_possible = span(YearFirst) < rival || (is_expected && span(YearFirst) == rival);
+        orders.retain(|order| *order != YearFirst || (is_plausible && is_possible));
     }
     let most = orders.iter().map(|order| readable(*order)).max();
     orders.retain(|order| Some(readable(*order)) == most);

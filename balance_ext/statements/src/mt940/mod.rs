@@ -70,7 +70,7 @@ pub fn read(text: &str, context: &Context) -> Result<Vec<Section>, Problem> {
                 currency: currency.clone(),
                 ..Section::default()
             });
-            context.count_rows(last)?;
+            context.count_sections(last)?;
         }
         let last = sections.len() - 1;
         let section = &mut sections[last];

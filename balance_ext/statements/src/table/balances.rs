@@ -1,17 +1,25 @@
 //! Checks the rows against the running balances and the stated ones.
 
+use std::collections::HashSet;
+use std::ops::RangeInclusive;
+
 use jiff::civil::Date;
 use rust_decimal::Decimal;
 
 use super::body::Body;
 use super::chain::{Chain, Step};
-use super::values::Label;
+use crate::labels::Label;
 use crate::number::negate;
 use crate::section::{Balance, Section};
 use crate::{BalanceCheck, Context};
 
 /// Sets the section's balances and check, and puts the body's rows oldest first.
-pub fn settle(body: &mut Body, section: &mut Section, context: &Context) {
+/// Returns the lines within which the balances prove that no amount is missing.
+pub fn settle(
+    body: &mut Body,
+    section: &mut Section,
+    context: &Context,
+) -> Option<RangeInclusive<u32>> {
     let is_debt = |balances: &mut dyn Iterator<Item = Decimal>| {
         context.is_liability && balances.sum::<Decimal>() > Decimal::ZERO
     };
@@ -47,7 +55,8 @@ pub fn settle(body: &mut Body, section: &mut Section, context: &Context) {
         (opening.map(signed), closing.map(|(label, closing)| (label, signed(closing))));
     let Some((first, last)) = chain.opening.zip(chain.closing) else {
         (section.opening, section.closing) = (opening, closing.map(|(_, closing)| closing));
-        return;
+        let adds_up = section.opening?.amount + sum == section.closing?.amount;
+        return adds_up.then_some(0..=u32::MAX);
     };
     // A plain "balance" in a title may be that of the day of the download.
     let closing = closing.filter(|(label, _)| *label == Label::Closing).map(|(_, closing)| closing);
@@ -73,6 +82,16 @@ pub fn settle(body: &mut Body, section: &mut Section, context: &Context) {
     section.check = checks.into_iter().flatten().min_by_key(weight);
     section.opening = opening.or(Some(derived(first)));
     section.closing = closing.or(Some(derived(last)));
+    let has_balance = |step: &&Step| step.balance.is_some();
+    let (top, bottom) =
+        (body.steps.iter().find(has_balance)?, body.steps.iter().rfind(has_balance)?);
+    let (above, below) =
+        if chain.is_newest_first { (closing, opening) } else { (opening, closing) };
+    // Nothing comes before the oldest balance to show that its row lacks no amount.
+    let unproved = |step: &Step, is_oldest: bool| u32::from(is_oldest && step.amount.is_zero());
+    let from = above.map_or(top.line + unproved(top, !chain.is_newest_first), |_| 0);
+    let to = below.map_or(bottom.line - unproved(bottom, chain.is_newest_first), |_| u32::MAX);
+    (section.check == Some(BalanceCheck::Passed)).then_some(from..=to)
 }
 
 /// Some providers call a row pending or reversed although it has moved the balance.
@@ -86,7 +105,7 @@ fn book_unsettled(body: &mut Body, chain: Chain, prefers_inverse: bool) -> Chain
     if chain.is_newest_first {
         steps.reverse();
     }
-    let unmoved: std::collections::HashSet<u32> = steps
+    let unmoved: HashSet<u32> = steps
         .windows(2)
         .filter(|pair| pair[0].balance == pair[1].balance)
         .map(|pair| pair[1].line)
@@ -98,7 +117,7 @@ fn book_unsettled(body: &mut Body, chain: Chain, prefers_inverse: bool) -> Chain
     if with_them.broken > 0 {
         return chain;
     }
-    let lines: std::collections::HashSet<u32> = moved.iter().map(|(step, _)| step.line).collect();
+    let lines: HashSet<u32> = moved.iter().map(|(step, _)| step.line).collect();
     body.rows.retain(|row| !lines.contains(&row.line));
     body.notes.retain(|(line, _)| !lines.contains(line));
     body.rows.extend(moved.into_iter().map(|(_, row)| crate::Row { pending: false, ..row }));

@@ -95,7 +95,8 @@ impl Chain {
             // One link can hold by chance against the order of the dates.
             let against_dates = || {
                 Some(in_order(!is_newest_first, is_inverse)).filter(|chain| {
-                    chain.held > 1 || steps.iter().all(|step| step.date == steps[0].date)
+                    (chain.held > 1 && !is_inverse)
+                        || steps.iter().all(|step| step.date == steps[0].date)
                 })
             };
             let readings: [&dyn Fn() -> Option<Self>; 4] = [
@@ -152,6 +153,11 @@ impl Chain {
         };
         let (opening, closing) =
             with(-1).zip(with(1)).filter(|_| surplus.len() == 2 && steps.len() > 2)?;
+        let last_day = steps.iter().map(|step| step.date).max()?;
+        steps.iter().find(|step| {
+            step.date == last_day
+                && step.balance.map(|balance| balance.abs()) == Some(closing.abs())
+        })?;
         Some(Self {
             held: steps.len() - 1,
             broken: 0,

@@ -22,6 +22,10 @@ pub struct Columns<'a> {
     pub account: Option<usize>,
     /// A column, a value and what it means.
     statuses: Vec<(usize, &'a str, Status)>,
+    /// The columns that can say why a row has no date.
+    status_columns: Vec<usize>,
+    /// Cells from here on are the rest of a last column of text that lacks its quotes.
+    overflow: usize,
 }
 
 impl<'a> Columns<'a> {
@@ -63,12 +67,15 @@ impl<'a> Columns<'a> {
         let statuses = statuses(profiles);
         let description =
             given.description.clone().or(remembered.description.clone()).unwrap_or_else(|| {
-                let named = profiles.all(|column| {
+                let mut named = profiles.all(|column| {
                     is_text(column)
                         && column.is(&names::DESCRIPTION)
                         && !column.is(&names::AMOUNT)
                         && !is_payee(column)
                 });
+                if named.len() > 1 {
+                    named.retain(|column| !holds_codes(&profiles.columns[*column]));
+                }
                 if !named.is_empty() || !recipients.is_empty() {
                     return named;
                 }
@@ -89,9 +96,15 @@ impl<'a> Columns<'a> {
                 || (column.is(&names::ACCOUNT) && column.index < first_text);
             is_named && column.filled == profiles.rows.len() && column.distinct.is_some()
         };
+        let last_named = profiles.all(|column| !column.title.is_empty()).last().copied();
         Ok(Self {
             date,
             other_dates: dates,
+            status_columns: profiles
+                .all(|column| column.is(&names::STATUS) || column.index == date),
+            overflow: last_named
+                .filter(|last| description.contains(last))
+                .map_or(usize::MAX, |last| last + 1),
             kinds: profiles.all(|column| column.holds_words() && column.is(&names::KIND)),
             id: profiles.all(|column| column.is(&names::ID)).first().copied(),
             account: profiles.all(is_account).first().copied(),
@@ -102,11 +115,17 @@ impl<'a> Columns<'a> {
         })
     }
 
-    pub fn status(&self, record: Record) -> Option<Status> {
+    pub fn status(&self, record: Record, has_date: bool) -> Option<Status> {
+        let unseen = self
+            .status_columns
+            .iter()
+            .filter(|_| !has_date)
+            .filter_map(|column| values::status(record.cell(*column)));
         self.statuses
             .iter()
             .filter(|(column, value, _)| record.cell(*column) == *value)
             .map(|(.., status)| *status)
+            .chain(unseen)
             .max()
     }
 
@@ -126,7 +145,13 @@ impl<'a> Columns<'a> {
         let memos = std::iter::once(&record)
             .chain(more)
             .flat_map(|record| self.description.iter().map(|column| record.cell(*column)));
-        let mut description = describe(std::iter::once(payee).chain(memos));
+        let mut description = describe(
+            std::iter::once(payee).chain(memos).chain(
+                (self.overflow..record.length())
+                    .map(|column| record.cell(column))
+                    .filter(|cell| cell.len() > 2),
+            ),
+        );
         if description.is_empty() {
             description = describe(
                 self.kinds
@@ -141,7 +166,7 @@ impl<'a> Columns<'a> {
 }
 
 /// Lowest first: the booking date is the one that balances follow.
-fn date_rank(column: &Profile, rows: usize) -> u8 {
+fn date_rank(column: &Profile, rows: usize) -> (bool, u8, bool) {
     let rank = match () {
         _ if column.is(&names::OTHER_DATE) => 5,
         _ if column.is(&names::BOOKING_DATE) => 0,
@@ -151,7 +176,7 @@ fn date_rank(column: &Profile, rows: usize) -> u8 {
         _ if column.can_hold_numbers() => 4,
         _ => 2,
     };
-    if column.filled * 2 < rows && rank > 0 { rank + 6 } else { rank }
+    (column.filled * 2 < rows && rank > 0, rank, column.can_hold_numbers())
 }
 
 /// Flags, currencies and the like.
@@ -162,7 +187,9 @@ fn holds_codes(column: &Profile) -> bool {
                 || values::direction_word(value).is_some()
                 || Currency::parse(value).is_some()
         });
-        codes.count() * 2 >= values.len()
+        !values.is_empty()
+            && codes.count() * 2 >= values.len()
+            && values.iter().all(|value| !value.contains(' '))
     })
 }
 
@@ -188,9 +215,11 @@ fn statuses<'a>(profiles: &Profiles<'a>) -> Vec<(usize, &'a str, Status)> {
             && distinct.iter().all(|value| !value.contains(' '))
             && !column.is(&names::DESCRIPTION)
             && !column.is(&names::KIND);
-        if column.is(&names::STATUS) || speaks_for_itself {
-            statuses.extend(known);
-        }
+        let is_status = column.is(&names::STATUS) || speaks_for_itself;
+        let is_pending_kind =
+            |value: &str| column.is(&names::KIND) && value.eq_ignore_ascii_case("pending");
+        statuses
+            .extend(known.into_iter().filter(|(_, value, _)| is_status || is_pending_kind(value)));
     }
     statuses
 }

@@ -7,52 +7,56 @@ use crate::number::Direction::{self, In, Out};
 
 /// The column with the most rows marked, even if it leaves some unmarked.
 pub fn find<'a>(table: &Table<'a>, amount: Figures) -> Option<Flags<'a>> {
-    let read = |column: &Profile<'a>| {
-        let distinct = column.distinct.as_deref().unwrap_or_default();
-        let mut meanings = values::directions(distinct);
-        // Where only one side is marked, as with "CR", a blank is the other side.
-        if let Some(&(_, marked)) = meanings.first().filter(|(_, first)| {
-            meanings.len() == distinct.len() && meanings.iter().all(|(_, other)| other == first)
-        }) {
-            meanings.push(("", if marked == In { Out } else { In }));
-        }
-        Flags { column: column.index, meanings }
-    };
+    let columns = &table.profiles.columns;
     if let Some(given) = table.given.direction {
-        return given.map(|column| read(&table.profiles.columns[column]));
+        return given.map(|column| read(table, &columns[column], true));
     }
-    let is_credible = |column: &&Profile| {
-        let distinct = column.distinct.as_deref().unwrap_or_default();
-        // A lone letter may as well mean "cleared" or "card".
-        let is_lone_letter = matches!(distinct, [letter] if letter.len() == 1);
-        let is_beside = column.title.is_empty()
-            && column.index.abs_diff(amount.column) == 1
-            && distinct != ["-"];
-        let follows_balance = column.index > 0
-            && table.profiles.columns[column.index - 1].is(&names::BALANCE)
-            && column.index - 1 != amount.column;
-        let is_repeated = follows_balance
-            && table.profiles.columns[..column.index].iter().any(|other| {
-                !values::directions(other.distinct.as_deref().unwrap_or_default()).is_empty()
-            });
-        !is_repeated
-            && !column.is(&names::BALANCE)
-            && !column.is(&names::DESCRIPTION)
-            && (!is_lone_letter || is_beside || (column.is(&names::DIRECTION) && distinct != ["-"]))
-    };
     let marked =
-        |flags: &Flags| table.sample.iter().filter(|row| flags.read(**row).is_some()).count();
-    let candidates = table
-        .profiles
-        .columns
-        .iter()
-        .filter(is_credible)
-        .map(read)
-        .filter(|flags| marked(flags) > 0);
+        |flags: &Flags| table.sample().iter().filter(|row| flags.read(**row).is_some()).count();
+    let candidates = columns.iter().filter(|column| is_credible(table, column, amount));
+    let mut found: Vec<Flags> = candidates
+        .map(|column| read(table, column, column.is(&names::DIRECTION)))
+        .filter(|flags| marked(flags) > 0)
+        .collect();
+    // A second column of marks, right after the balance, is the balance's.
+    if found.len() > 1 {
+        found.retain(|flags| {
+            flags.column.checked_sub(1).is_none_or(|before| !columns[before].is(&names::BALANCE))
+        });
+    }
     // Blanks say least, so a column without them goes first.
-    candidates
-        .rev()
-        .max_by_key(|flags| (marked(flags), table.profiles.columns[flags.column].filled))
+    found.into_iter().rev().max_by_key(|flags| (marked(flags), columns[flags.column].filled))
+}
+
+fn read<'a>(table: &Table, column: &Profile<'a>, is_named: bool) -> Flags<'a> {
+    let distinct = column.distinct.as_deref().unwrap_or_default();
+    let mut meanings = values::directions(distinct, is_named);
+    // Where only one side is marked, as with "CR", a blank is the other side.
+    for (marked, blank) in [(In, Out), (Out, In)] {
+        if !distinct.is_empty()
+            && meanings.len() == distinct.len()
+            && meanings.iter().all(|(_, direction)| *direction == marked)
+        {
+            meanings.push(("", blank));
+        }
+    }
+    if table.context.is_liability {
+        meanings.extend(
+            distinct.iter().filter_map(|value| Some((*value, values::card_direction(value)?))),
+        );
+    }
+    Flags { column: column.index, meanings }
+}
+
+fn is_credible(table: &Table, column: &Profile, amount: Figures) -> bool {
+    let is_beside = column.title.is_empty() && column.index.abs_diff(amount.column) == 1;
+    match column.distinct.as_deref() {
+        _ if column.is(&names::BALANCE) || table.columns.description == [column.index] => false,
+        None | Some(["-"]) => false,
+        // A lone letter may as well mean "cleared" or "card".
+        Some([letter]) if letter.len() == 1 => is_beside || column.is(&names::DIRECTION),
+        Some(_) => true,
+    }
 }
 
 /// How many rows with this mark are positive, and how many negative.
@@ -76,7 +80,7 @@ pub fn signs<'a>(table: &Table<'a>, amounts: Amounts) -> Signs<'a> {
         return Signs::AsWritten;
     };
     let decides = |flags: &Flags| {
-        let marked = table.sample.iter().filter(|row| flags.read(**row).is_some()).count();
+        let marked = table.sample().iter().filter(|row| flags.read(**row).is_some()).count();
         let (outs, ins) = (count(table, amount, flags, Out), count(table, amount, flags, In));
         let has_minus = || {
             table.profiles.rows.iter().any(|row| {
@@ -85,7 +89,7 @@ pub fn signs<'a>(table: &Table<'a>, amounts: Amounts) -> Signs<'a> {
         };
         let is_given = table.given.direction.is_some();
         // A few negative amounts among flagged ones are reversals.
-        (is_given || marked * 4 >= table.sample.len() * 3)
+        (is_given || marked * 4 >= table.sample().len() * 3)
             && ((outs.0 > outs.1 && ins.0 > ins.1) || !has_minus())
     };
     find(table, amount).filter(decides).map_or(Signs::AsWritten, Signs::Flagged)

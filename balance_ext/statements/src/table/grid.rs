@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use crate::number::Number;
 use crate::{Context, MAX_ROWS, Problem};
 
 const MAX_COLUMNS: usize = 200;
@@ -40,13 +41,20 @@ impl Grid {
     }
 
     pub fn push_cell(&mut self, cell: &str) {
+        // A leading apostrophe keeps a spreadsheet from reading a number.
         let cell = cell.trim();
+        let cell = cell
+            .strip_prefix('\'')
+            .map_or(cell, |text| text.strip_suffix('\'').unwrap_or(text).trim());
         // Banks and databases write these for an empty cell.
         let is_blank = cell.len() <= 4
-            && ["-", "--", "–", "—", "n/a", "null", "'"]
+            && ["", "--", "–", "—", "n/a", "null"]
                 .iter()
                 .any(|blank| blank.eq_ignore_ascii_case(cell));
-        self.text.push_str(if is_blank && cell != "-" { "" } else { cell });
+        if is_blank && self.width_so_far() > MAX_COLUMNS {
+            return;
+        }
+        self.text.push_str(if is_blank { "" } else { cell });
         self.ends.push(self.text.len() as u32);
     }
 
@@ -94,6 +102,10 @@ impl<'a> Record<'a> {
         self.span.line
     }
 
+    pub fn last_line(self) -> u32 {
+        self.line() + self.cells().map(|cell| cell.matches('\n').count() as u32).sum::<u32>()
+    }
+
     /// The count of cells as written.
     pub fn width(self) -> usize {
         self.span.width as usize
@@ -115,6 +127,11 @@ impl<'a> Record<'a> {
 
     pub fn cell(self, column: usize) -> &'a str {
         Some(self.written(column)).filter(|cell| *cell != "-").unwrap_or("")
+    }
+
+    /// Whether the cell holds a number other than zero.
+    pub fn has_figure(self, column: usize) -> bool {
+        Number::parse(self.cell(column)).is_some_and(|number| !number.is_zero())
     }
 
     pub fn optional(self, column: Option<usize>) -> &'a str {

@@ -3,8 +3,9 @@
 use super::grid::Record;
 use super::names;
 use crate::date::Written;
+use crate::labels::label;
 use crate::number::Number;
-use crate::words::Folded;
+use crate::words::{Folded, Words};
 
 /// How far down a header is looked for.
 const MAX_TITLES: usize = 100;
@@ -12,6 +13,8 @@ const MAX_TITLES: usize = 100;
 pub struct Parts<'a> {
     pub titles: &'a [Record<'a>],
     pub header: Option<Record<'a>>,
+    /// A second line that parts a column such as "Amount" into debit and credit.
+    pub subheader: Option<Record<'a>>,
     pub body: &'a [Record<'a>],
 }
 
@@ -68,8 +71,7 @@ pub fn split<'a>(records: &'a [Record<'a>]) -> Parts<'a> {
         .or(named.last().copied());
     let by_place = || {
         let is_row = |at: &usize| {
-            is_transaction(top[*at])
-                && !top[*at].cells().any(|cell| super::values::label(cell).is_some())
+            is_transaction(top[*at]) && !top[*at].cells().any(|cell| label(cell).is_some())
         };
         let first = (0..top.len()).find(is_row)?;
         let is_wide = |record: Record| {
@@ -92,10 +94,40 @@ pub fn split<'a>(records: &'a [Record<'a>]) -> Parts<'a> {
             .count()
             > 2
     };
-    match by_name.filter(|at| !has_rows_above(at)).or_else(by_place) {
-        Some(at) => {
-            Parts { titles: &records[..at], header: Some(records[at]), body: &records[at + 1..] }
-        }
-        None => Parts { titles: &[], header: None, body: records },
-    }
+    let Some(at) = by_name.filter(|at| !has_rows_above(at)).or_else(by_place) else {
+        let (titles, body) = records.split_at(count_titles(top));
+        return Parts { titles, header: None, subheader: None, body };
+    };
+    let subheader = records
+        .get(at + 1)
+        .copied()
+        .filter(|record| is_subheader(*record) && !record.cells().eq(records[at].cells()));
+    let body = &records[at + 1 + usize::from(subheader.is_some())..];
+    Parts { titles: &records[..at], header: Some(records[at]), subheader, body }
+}
+
+fn is_subheader(record: Record) -> bool {
+    let names = |words: &Words| record.filled().any(|cell| words.are_in(&Folded::name(cell)));
+    is_all_words(record) && names(&names::MONEY_OUT) && names(&names::MONEY_IN)
+}
+
+/// Without a header, the titles are the first lines that are not built like the last row.
+fn count_titles(records: &[Record]) -> usize {
+    let is_row = |record: &&Record| {
+        is_transaction(**record) && record.cells().all(|cell| label(cell).is_none())
+    };
+    let Some(row) = records.iter().rfind(is_row) else {
+        return 0;
+    };
+    let shares = |record: &Record, test: &dyn Fn(&str) -> bool| {
+        row.cells().zip(record.cells()).any(|(own, other)| test(own) && test(other))
+    };
+    let is_title = |record: &&Record| {
+        let has_date = shares(record, &|cell| Written::parse(cell).is_some());
+        let has_figure =
+            shares(record, &|cell| Number::parse(cell).is_some() && Written::parse(cell).is_none());
+        let is_short = record.length() < row.length() && record.filled().count() <= 2;
+        (!has_date && !has_figure) || (is_short && !is_transaction(**record))
+    };
+    records.iter().take_while(is_title).count()
 }

@@ -5,9 +5,11 @@
 mod amounts;
 mod balances;
 mod body;
+mod candidates;
 mod chain;
 mod choices;
 mod columns;
+mod doubts;
 mod flags;
 mod grid;
 mod header;
@@ -15,12 +17,17 @@ mod marked_up;
 mod money;
 mod names;
 mod profile;
+mod remarks;
+mod roles;
 mod scope;
 mod separated;
 mod shape;
 mod sheets;
 mod signs;
+mod spaced;
+mod summaries;
 mod titles;
+mod used;
 mod values;
 
 use jiff::civil::Date;
@@ -28,12 +35,11 @@ use jiff::civil::Date;
 use crate::date::{self, Evidence, Written};
 use crate::decimal_mark::Marks;
 use crate::section::Section;
-use crate::{BalanceCheck, Column, Context, DateOrder, DecimalMark, Mapping, Problem};
+use crate::{Context, DateOrder, DecimalMark, Mapping, Problem};
 use choices::Choices;
 use columns::Columns;
 use grid::{Grid, Record};
 use header::Parts;
-use money::{Amounts, Money, Signs};
 use profile::Profiles;
 use scope::Scope;
 
@@ -53,8 +59,8 @@ struct Table<'a> {
     columns: Columns<'a>,
     currency: Option<usize>,
     scope: Scope,
-    /// The first booked rows of the account.
-    sample: Vec<Record<'a>>,
+    /// The account's booked rows, or all rows if none is booked.
+    booked: Vec<Record<'a>>,
     decimal_mark: Option<DecimalMark>,
     date_order: Option<DateOrder>,
 }
@@ -66,7 +72,8 @@ pub fn read(text: &str, context: &Context) -> Result<Option<Section>, Problem> {
     }
     let grid = match text.trim_start().starts_with('<') {
         true => Some(marked_up::read(text, context)?),
-        false => separated::read(text, context)?,
+        false => separated::read(text, context)?
+            .map_or_else(|| spaced::read(text, context), |grid| Ok(Some(grid)))?,
     };
     grid.filter(holds_table).map(|grid| read_grid(&grid, context)).transpose()
 }
@@ -94,12 +101,11 @@ fn read_grid(grid: &Grid, context: &Context) -> Result<Section, Problem> {
     let scope = Scope::choose(&profiles, columns.account, currency, context)?;
     let is_booked = |row: &Record| {
         scope.has(*row, context)
-            && columns.status(*row).is_none_or(|status| status == values::Status::Booked)
+            && columns.status(*row, true).is_none_or(|status| status == values::Status::Booked)
     };
-    let mut sample: Vec<Record> =
-        profiles.rows.iter().copied().filter(is_booked).take(SAMPLE).collect();
-    if sample.is_empty() {
-        sample = profiles.rows.iter().copied().take(SAMPLE).collect();
+    let mut booked: Vec<Record> = profiles.rows.iter().copied().filter(is_booked).collect();
+    if booked.is_empty() {
+        booked.clone_from(&profiles.rows);
     }
     let mut table = Table {
         context,
@@ -112,7 +118,7 @@ fn read_grid(grid: &Grid, context: &Context) -> Result<Section, Problem> {
         columns,
         currency,
         scope,
-        sample,
+        booked,
         decimal_mark: None,
         date_order: None,
     };
@@ -133,11 +139,9 @@ fn read_grid(grid: &Grid, context: &Context) -> Result<Section, Problem> {
         period: body.titles.period,
         ..Section::default()
     };
-    balances::settle(&mut body, &mut section, context);
-    if let Some(doubt) = body.doubt.filter(|_| section.check != Some(BalanceCheck::Passed)) {
-        return Err(doubt);
-    }
-    let account = table.sample.first().map(|row| row.optional(table.columns.account));
+    let proved = balances::settle(&mut body, &mut section, context);
+    body.doubts.settle(proved)?;
+    let account = table.sample().first().map(|row| row.optional(table.columns.account));
     section.account = account.and_then(titles::account_number).or(body.titles.account);
     section.currency = states_currency.then(|| context.currency.into());
     section.skipped.extend(
@@ -151,13 +155,17 @@ fn read_grid(grid: &Grid, context: &Context) -> Result<Section, Problem> {
     Ok(section)
 }
 
-impl Table<'_> {
+impl<'a> Table<'a> {
+    fn sample(&self) -> &[Record<'a>] {
+        &self.booked[..self.booked.len().min(SAMPLE)]
+    }
+
     fn date(&self, record: Record) -> Option<Date> {
         Written::parse_known(record.cell(self.columns.date))?.resolve(self.date_order)
     }
 
     fn settle_decimal_mark(&self) -> Result<Option<DecimalMark>, Problem> {
-        let columns = amounts::likely_columns(self);
+        let columns = self.money_columns();
         let cells = self
             .profiles
             .rows
@@ -171,13 +179,13 @@ impl Table<'_> {
     }
 
     fn settle_date_order(&self) -> Result<Option<DateOrder>, Problem> {
-        let in_column = |column: usize, count: usize| {
-            self.profiles
-                .rows
-                .iter()
-                .take(count)
-                .filter_map(move |row| Written::parse_known(row.cell(column)))
-        };
+        let cells = |column: usize| self.profiles.rows.iter().map(move |row| row.cell(column));
+        let in_others = self
+            .columns
+            .other_dates
+            .iter()
+            .flat_map(|column| cells(*column).take(SAMPLE))
+            .filter_map(Written::parse);
         let in_titles = self.parts.titles.iter().flat_map(|record| titles::dates(*record));
         let has_symbol = |row: &Record| {
             row.cells().any(|cell| {
@@ -185,71 +193,14 @@ impl Table<'_> {
             })
         };
         let evidence = Evidence {
-            dates: in_column(self.columns.date, usize::MAX).collect(),
-            others: self
-                .columns
-                .other_dates
-                .iter()
-                .flat_map(|column| in_column(*column, SAMPLE))
-                .chain(in_titles)
-                .collect(),
+            dates: cells(self.columns.date).filter_map(Written::parse_known).collect(),
+            others: in_others.chain(in_titles).collect(),
             remembered: self.last.and_then(|mapping| mapping.date_order),
             has_decimal_comma: self.decimal_mark == Some(DecimalMark::Comma),
             states_currency: self.currency.is_some()
-                || self.sample.iter().take(10).any(has_symbol)
+                || self.sample().iter().take(10).any(has_symbol)
                 || self.profiles.columns.iter().any(|column| column.currency().is_some()),
         };
         date::settle(&evidence, self.context)
-    }
-
-    /// The choices made, for the caller to see and for the next import to remember.
-    fn mapping(&self, money: &Money) -> Mapping {
-        let name = |column: usize| self.profiles.reference(column);
-        let figures = |figures: Option<money::Figures>| figures.map(|figures| name(figures.column));
-        let declined =
-            |choice: choices::Choice| (choice == Some(None)).then_some(Column::Number(0));
-        let (amount, money_out, money_in) = match money.amounts {
-            Amounts::Single(amount) => (Some(amount), None, None),
-            Amounts::Pair { money_out, money_in } => (None, money_out, money_in),
-        };
-        let Columns { date, recipients, senders, description, .. } = &self.columns;
-        let direction = if let Signs::Flagged(flags) = &money.signs {
-            Some(flags.column)
-        } else {
-            self.given.direction.flatten()
-        };
-        Mapping {
-            date: Some(name(*date)),
-            amount: figures(amount),
-            money_out: figures(money_out).or(declined(self.given.money_out)),
-            money_in: figures(money_in).or(declined(self.given.money_in)),
-            direction: direction.map(name).or(declined(self.given.direction)),
-            fee: figures(money.fee).or(declined(self.given.fee.or(self.remembered.fee))),
-            balance: figures(money.balance).or(declined(self.given.balance)),
-            currency: self
-                .given
-                .currency
-                .or(self.remembered.currency)
-                .map(|column| column.map_or(Column::Number(0), name)),
-            payee: recipients
-                .first()
-                .filter(|_| recipients.len() == 1 && recipients == senders)
-                .map(|column| name(*column))
-                .or(declined(self.given.payee)),
-            description: Some(description.iter().copied().map(name).collect()),
-            date_order: self.date_order.or(self
-                .last
-                .and_then(|mapping| mapping.date_order)
-                .filter(|order| *order != DateOrder::YearFirst)),
-            // Columns that differ in their marks are each read by their own.
-            decimal_mark: self.decimal_mark.filter(|mark| {
-                [amount, money_out, money_in, money.fee, money.balance]
-                    .iter()
-                    .flatten()
-                    .all(|figures| figures.mark == *mark)
-            }),
-            sign: None,
-            account: self.scope.chosen.clone(),
-        }
     }
 }

@@ -56,6 +56,10 @@ pub enum Amounts {
 }
 
 impl Amounts {
+    pub fn has(self, column: usize) -> bool {
+        self.columns().any(|own| own == column)
+    }
+
     pub fn columns(self) -> impl Iterator<Item = usize> {
         let figures = match self {
             Self::Single(amount) => [Some(amount), None],
@@ -128,13 +132,16 @@ impl Money<'_> {
             Signs::AsWritten => Direction::In,
             Signs::PlusIsIn if number.plus => Direction::In,
             Signs::Reversed | Signs::PlusIsIn => Direction::Out,
-            Signs::Flagged(flags) => flags.read(record).ok_or_else(|| {
-                Problem::bad_cell(
-                    record.line(),
-                    record.written(flags.column),
-                    "a debit or credit mark",
-                )
-            })?,
+            Signs::Flagged(flags) => flags
+                .read(record)
+                .or_else(|| super::values::direction_word(record.cell(flags.column)))
+                .ok_or_else(|| {
+                    Problem::bad_cell(
+                        record.line(),
+                        record.written(flags.column),
+                        "a debit or credit mark",
+                    )
+                })?,
         };
         Ok(if direction == Direction::Out { negate(value) } else { value })
     }

@@ -33,7 +33,7 @@ pub static AMOUNT: Words = Words::new(
 );
 
 pub static MONEY_OUT: Words = Words::new(
-    "debit*|withdraw*|out|outflow*|outgoing*|spent|spend|=charge|=charges|=payment|=payments|=paid|expense*|dr|soll|\
+    "debit*|withdraw*|out|outflow*|outgoing*|spent|spend|=charge|=charges|=purchases|=payment|=payments|=paid|expense*|dr|soll|\
      belastung*|lastschrift*|ausgang|ausgänge|ausgabe*|auszahlung*|abgang|retrait*|dépense*|sortie*|cargo*|debe|retiro*|\
      egreso*|gasto*|addebit*|uscit*|dare|saída*|debet*|af|uit|uttag|ut|hævet|udbetal*|obciąż*|wypłat*|výdaj*|terhelés|borç|\
      расход*|списани*|дебет|χρέωση|חובה|مدين|ghi nợ|ถอน|支出|出金|引き出し|引出|支払|払出|借方|取出|提款|출금|찾으신|\
@@ -41,7 +41,7 @@ pub static MONEY_OUT: Words = Words::new(
 );
 
 pub static MONEY_IN: Words = Words::new(
-    "credit*|deposit*|=in|paid in|money in|amount in|cash in|funds in|in amount|inflow*|incoming*|received|receipts|income|\
+    "credit*|deposit*|=in|paid in|money in|=amount in|cash in|funds in|in amount|inflow*|incoming*|received|receipts|income|\
      lodgement*|cr|haben|gutschrift*|eingang|eingänge|einnahme*|einzahlung*|zugang|dépôt*|recette*|entrée*|versement*|abono*|haber|\
      ingreso*|accredit*|entrat*|avere|entrada*|kredit*|bij|insättning*|inn|innskudd|indsat|indbetal*|uznani*|wpłat*|příj*|\
      jóváírás|alacak|приход*|поступлени*|зачислени*|кредит|πίστωση|זכות|دائن|ghi có|ฝาก|收入|入金|預け入れ|預入|預り|預かり|受入|贷方|貸方|\
@@ -50,13 +50,15 @@ pub static MONEY_IN: Words = Words::new(
 
 pub static BALANCE: Words = Words::new(
     "*balance*|bal|running total|*saldo*|kontostand|solde|disponible|sold|zůstatek|zostatok|egyenleg|bakiye|stanje|likutis|atlikums|jääk|\
-     остаток|залишок|баланс|υπόλοιπο|יתרה|היתרה|رصيد|الرصيد|số dư|คงเหลือ|残高|余额|餘額|結餘|잔액|balans|staða",
+     остаток|залишок|баланс|υπόλοιπο|יתרה|היתרה|رصيد|الرصيد|số dư|คงเหลือ|残高|余额|餘額|結餘|잔액|balans|guthaben|staða",
 );
 
 pub static FEE: Words = Words::new(
     "fee|fees|commission*|gebühr*|gebuehr*|entgelt*|spesen|frais|comisión*|comissão|tarifa|tariffa|kosten|avgift*|gebyr*|\
      poplat*|opłata|prowizja|комисси*|手数料|手续费|수수료",
 );
+
+pub static NOT_A_FEE: Words = Words::new("after|incl*|code|type|*schlüssel");
 
 /// The amount that reached the account, where a file has several.
 pub static SETTLED: Words = Words::new(
@@ -76,7 +78,7 @@ pub static CURRENCY: Words = Words::new(
 );
 
 pub static DIRECTION: Words = Words::new(
-    "d c|c d|d k|s h|dr cr|cr dr|dc|debit|credit|debet|soll|haben|af bij|in out|direction|sign|indicator|ind|sens|signo|segno|\
+    "d c|c d|d k|s h|dr cr|cr dr|dc|*indicator|creditdebet|debitcredit|creditdebit|b a|borç alacak|cargo abono|d h|debit|credit|debet|soll|haben|af bij|in out|direction|sign|indicator|ind|sens|signo|segno|\
      natureza|type|typ|tipo|收 支|收支|借贷|入出金|구분",
 );
 
@@ -105,7 +107,7 @@ pub static SENDER: Words = Words::new(
 
 pub static DESCRIPTION: Words = Words::new(
     "*descri*|desc|detail*|narrat*|particulars|memo|remark*|=note|=notes|message|purpose|=reference|payment reference|=ref|title|\
-     subject|=transaction|=transactions|=activity|=item|comment*|*text|*tekst|*beschreibung*|verwendungszweck*|*zweck|mitteilung*|betreff|\
+     subject|=transaction|=transactions|=activity|=item|=label|=action|comment*|*text|*tekst|*beschreibung*|verwendungszweck*|*zweck|mitteilung*|betreff|\
      bezeichnung|libell*|intitulé|communication*|motif|=opération|nature de l opération|concepto*|detalle*|movimiento|observaciones|glosa|causale|\
      dettagli|operazione|histórico|=lançamento|=lançamentos|título|*omschrijving*|mededeling*|beskriv*|rubrik|meddelande|forklaring|melding|\
      =transaktion|specifikation|selitys|viesti|opis*|tytuł*|popis*|zpráva*|poznámka|közlemény|leírás|açıklama|detalii|описание|назначение*|\

@@ -32,10 +32,8 @@ pub struct Profile<'a> {
 }
 
 impl<'a> Profile<'a> {
-    fn new(index: usize, title: &'a str, rows: &[Record<'a>]) -> Self {
-        let name = Folded::name(title);
-        let parse_date =
-            if names::DATE.are_in(&name) { Written::parse_known } else { Written::parse };
+    fn new(index: usize, title: &'a str, name: Folded, rows: &[Record<'a>]) -> Self {
+        let parse_date = if names_date(&name) { Written::parse_known } else { Written::parse };
         let (mut filled, mut dates, mut numbers, mut amounts, mut words) = (0, 0, 0, 0, 0);
         let mut distinct = Some(Vec::new());
         for row in rows {
@@ -121,6 +119,11 @@ impl<'a> Profile<'a> {
     }
 }
 
+/// Whether bare numbers in a column of this name are dates. In "Posted amount" they are not.
+fn names_date(name: &Folded) -> bool {
+    names::DATE.are_in(name) && !names::AMOUNT.are_in(name) && !names::BALANCE.are_in(name)
+}
+
 pub struct Profiles<'a> {
     pub columns: Vec<Profile<'a>>,
     /// The body's rows that have a date.
@@ -130,11 +133,25 @@ pub struct Profiles<'a> {
 impl<'a> Profiles<'a> {
     pub fn new(parts: &Parts<'a>, context: &Context) -> Self {
         let header = parts.header;
-        let width =
-            parts.body.iter().chain(&header).map(|record| record.length()).max().unwrap_or(0);
+        let width = parts
+            .body
+            .iter()
+            .chain(&header)
+            .chain(&parts.subheader)
+            .map(|record| record.length())
+            .max()
+            .unwrap_or(0);
         let title = |index: usize| header.map_or("", |header| header.cell(index));
-        let is_named: Vec<bool> =
-            (0..width).map(|index| names::DATE.are_in(&Folded::name(title(index)))).collect();
+        let name = |index: usize| {
+            Folded::name(
+                parts
+                    .subheader
+                    .map(|below| below.cell(index))
+                    .filter(|cell| !cell.is_empty())
+                    .unwrap_or(title(index)),
+            )
+        };
+        let is_named: Vec<bool> = (0..width).map(|index| names_date(&name(index))).collect();
         let is_dated = |(index, record): &(usize, Record)| {
             context.step(*index);
             let parse = |(column, cell): (usize, &str)| {
@@ -155,7 +172,7 @@ impl<'a> Profiles<'a> {
         }
         let profile = |index| {
             (context.keep_going)();
-            Profile::new(index, title(index), &rows)
+            Profile::new(index, title(index), name(index), &rows)
         };
         Self { columns: (0..width).map(profile).collect(), rows }
     }

@@ -1,8 +1,9 @@
 //! Which rows belong to the account, where a table holds several accounts or currencies.
 
 use super::grid::Record;
-use super::money::{Amounts, Money};
+use super::money::Money;
 use super::profile::{Profile, Profiles};
+use super::roles::Role;
 use super::{Table, names};
 use crate::accounts::{choose_account, is_chosen};
 use crate::currency::Currency;
@@ -65,7 +66,7 @@ impl Scope {
     }
 }
 
-fn is_own(cell: &str, context: &Context) -> bool {
+pub fn is_own(cell: &str, context: &Context) -> bool {
     Currency::parse(cell).is_some_and(|currency| currency.can_be(context.currency))
 }
 
@@ -108,18 +109,25 @@ pub fn check_currency(table: &Table, money: &Money, is_proved: bool) -> Result<b
         return Ok(true);
     };
     let has_own = rows().any(|row| is_own(row.cell(column), context));
-    // One running balance, or debits and credits beside a further amount, show that the column is the purchase's.
-    let has_other_amount = matches!(money.amounts, Amounts::Pair { .. })
-        && table.profiles.columns.iter().any(|other| {
-            other.index.abs_diff(column) == 1
-                && other.looks_like_money()
-                && other.is(&names::AMOUNT)
-                && money.amounts.columns().all(|own| own != other.index)
-        });
-    match (has_own, is_proved || has_other_amount) {
+    // One running balance, or a second amount that differs only abroad, shows that the column is the purchase's.
+    let shows_conversion = |other: usize| {
+        let original = table.figures(other);
+        table.sample().iter().all(|row| {
+            let own = money.amount(*row).ok().flatten().map(|(amount, _)| amount.abs());
+            let original = original.read(*row).ok().flatten().map(|(amount, _)| amount.abs());
+            original.is_some() && (own == original) == is_own(row.cell(column), context)
+        })
+    };
+    let is_converted = table
+        .with_role(Role::Amount)
+        .into_iter()
+        .any(|other| !money.amounts.has(other) && other + 1 == column && shows_conversion(other));
+    match (has_own, is_proved || is_converted) {
         (true, true) => Ok(true),
-        (false, _) => Err(Problem::wrong_currency(foreign.cell(column), context.currency)),
-        (true, false) => Err(Problem::new(
+        (false, _) if !is_converted => {
+            Err(Problem::wrong_currency(foreign.cell(column), context.currency))
+        }
+        _ => Err(Problem::new(
             ProblemKind::WrongCurrency,
             format!(
                 "Line {}: the currency is {}, but the account's is {}.",

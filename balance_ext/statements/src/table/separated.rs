@@ -35,7 +35,10 @@ pub fn read(text: &str, context: &Context) -> Result<Option<Grid>, Problem> {
 fn find_separator(text: &str, context: &Context) -> Option<char> {
     let head = start(text.trim_start_matches(|letter: char| letter.is_whitespace()), 40_000);
     let score = |separator: char| {
-        let grid = split(head, separator, false, context).ok()?;
+        // Splitting the whole text then reports the limit.
+        let Ok(grid) = split(head, separator, false, context) else {
+            return Some((0, separator));
+        };
         let records = grid.records();
         let records = records.iter().take(120);
         let rows = records.clone().filter(|record| is_transaction(**record)).count();

@@ -11,6 +11,9 @@ pub struct Widths {
     /// The header's count of cells, or the usual one if there is no header.
     named: usize,
     usual: usize,
+    /// The fewest cells of any row but the last, if there are enough rows to tell.
+    narrowest: Option<usize>,
+    has_header: bool,
     amounts: Vec<usize>,
     flag: Option<usize>,
     is_pair: bool,
@@ -22,7 +25,7 @@ pub struct Widths {
 impl Widths {
     pub fn new(table: &Table, money: &Money) -> Self {
         let mut counts = BTreeMap::new();
-        table.sample.iter().for_each(|row| *counts.entry(row.width()).or_insert(0) += 1);
+        table.sample().iter().for_each(|row| *counts.entry(row.width()).or_insert(0) += 1);
         let usual =
             counts.into_iter().rev().max_by_key(|(_, count)| *count).map_or(0, |(width, _)| width);
         let amounts: Vec<usize> = money.amounts.columns().collect();
@@ -35,6 +38,12 @@ impl Widths {
                 usize::MAX
             },
             flag: if let Signs::Flagged(flags) = &money.signs { Some(flags.column) } else { None },
+            narrowest: table
+                .sample()
+                .split_last()
+                .and_then(|(_, rows)| rows.iter().map(|row| row.width()).min())
+                .filter(|_| table.separator.is_some()),
+            has_header: table.parts.header.is_some(),
             is_pair: matches!(money.amounts, Amounts::Pair { .. }),
             ends_in_text: first_text.is_some_and(|text| amounts.iter().all(|amount| amount < text)),
             splits_numbers: table.separator == Some(','),
@@ -43,7 +52,7 @@ impl Widths {
     }
 
     /// Fails on a row that has slid. Returns a doubt about one that may have.
-    pub fn check(&self, record: Record) -> Result<Option<Problem>, Problem> {
+    pub fn check(&self, record: Record, is_last: bool) -> Result<Option<Problem>, Problem> {
         let problem = || {
             Problem::unreadable(
                 format!(
@@ -67,6 +76,18 @@ impl Widths {
         let is_long = record.length() > self.named || record.width() > self.usual;
         if self.splits_numbers && is_long && self.amounts.iter().any(is_split) {
             return Err(problem());
+        }
+        // A download that broke off within the amount, or a closing balance without a label.
+        let missing = self
+            .narrowest
+            .filter(|_| is_last)
+            .map_or(0, |narrowest| narrowest.saturating_sub(record.width()));
+        let is_cut = missing > 0 && self.amounts == [record.width() - 1];
+        if is_cut || (missing > 2 && !self.has_header) {
+            return Ok(Some(Problem::at_line(
+                record.line(),
+                "the last row has fewer cells than the others, so it may be cut short or be a balance",
+            )));
         }
         let has_extra = record.length() > self.usual && self.flag != Some(record.length() - 1);
         Ok((!self.ends_in_text

@@ -20,7 +20,7 @@ struct Votes {
 impl Votes {
     fn count(table: &Table, money: &Money, is_liability: bool) -> Self {
         let mut votes = Self::default();
-        for row in &table.sample {
+        for row in table.sample() {
             let Some((amount, _)) =
                 money.amount(*row).ok().flatten().filter(|(amount, _)| !amount.is_zero())
             else {
@@ -103,10 +103,14 @@ fn infer(
     let as_written = |holds: bool| if holds { Sign::MoneyIn } else { Sign::MoneyOut };
     // A card's file is a card's file, whatever the account is called.
     let is_card = table.context.is_liability
-        || table.sample.iter().any(|row| texts(table, *row).any(cues::is_card_payment));
+        || table.sample().iter().any(|row| texts(table, *row).any(cues::is_card_payment));
     let votes = Votes::count(table, money, is_card);
     let flags = flags::find(table, amount);
     let rows = votes.positive + votes.negative;
+    let remembered = table
+        .last
+        .filter(|_| table.remembered.amount == Some(Some(amount.column)))
+        .and_then(|mapping| mapping.sign);
     let is_unsigned =
         votes.negative == 0
             && !table.profiles.rows.iter().any(|row| {
@@ -122,7 +126,7 @@ fn infer(
         let breaks_balances =
             money.balance.is_some_and(|balance| table.profiles.columns[balance.column].filled > 2)
                 && rows > 2;
-        if has_both_marks || is_mixed || breaks_balances {
+        if has_both_marks || (is_mixed && remembered.is_none()) || breaks_balances {
             return Err(Problem::ambiguous(
                 "The amounts have no sign, and the rows seem to hold both money in and money out.",
                 "Pass mapping {\"direction\": column} if a column marks debits and credits, or {\"sign\": \"money_in\"} or {\"sign\": \"money_out\"} if all rows go one way. Otherwise download the file as OFX or CAMT.",
@@ -133,9 +137,9 @@ fn infer(
         return Ok(as_written(holds));
     }
     if let Some(chain) = chain.filter(|_| !is_card) {
-        return Ok(as_written(!chain.is_inverse));
+        return Ok(as_written(!chain.is_inverse || votes.agree > votes.disagree));
     }
-    let remembered = table.last.and_then(|mapping| mapping.sign);
+
     let verdict = votes.verdict();
     let decided = if is_card {
         let mostly = |count: usize| rows >= 3 && count * 3 >= rows * 2;
@@ -143,6 +147,9 @@ fn infer(
         let by_balance = chain
             .zip(money.balance)
             .map(|(chain, balance)| chain.is_inverse != balance.is_negative);
+        // But a balance that falls with each of many rows may be the credit left.
+        let is_credit_left =
+            by_balance == Some(false) && votes.negative > votes.positive && votes.disagree == 0;
         let by_majority =
             (mostly(votes.negative) && votes.disagree == 0 && (rows >= 5 || votes.agree > 0))
                 .then_some(true);
@@ -155,7 +162,8 @@ fn infer(
                 None
             }
             (sign, remembered) => {
-                remembered.or(sign).or(by_balance.or(by_majority).or(by_both).map(as_written))
+                let likely = by_balance.or(by_majority).or(by_both).filter(|_| !is_credit_left);
+                remembered.or(sign).or(likely.map(as_written))
             }
         }
     } else {
@@ -207,8 +215,7 @@ fn order_pair(table: &Table, money: &mut Money, chain: Option<Chain>) -> Result<
     let by_balance = chain
         .zip(money.balance)
         .map(|(chain, balance)| chain.is_inverse == (is_liability && !balance.is_negative));
-    let by_custom = (votes.negative > votes.positive && votes.disagree == 0
-        || votes.agree > 0 && votes.disagree == 0)
+    let by_custom = (votes.disagree == 0 && (votes.negative > votes.positive || votes.agree > 0))
         .then_some(true);
     let (one, other) = (profile(first).shown(), profile(second).shown());
     let holds = by_balance.or(by_sign).or(votes.verdict()).or(by_custom).ok_or_else(|| {

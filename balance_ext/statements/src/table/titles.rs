@@ -3,10 +3,10 @@
 use jiff::civil::Date;
 
 use super::grid::Record;
-use super::values::{self, Label};
 use super::{Table, names};
 use crate::currency::Currency;
 use crate::date::Written;
+use crate::labels::{self, Label};
 use crate::number::{Number, Shape};
 use crate::section::Balance;
 use crate::text::{present, start};
@@ -70,15 +70,16 @@ impl Titles {
 
     /// Reads each label of the record with the first figure after it.
     pub fn read_balances(&mut self, table: &Table, record: Record) {
+        let mut date = None;
         for (column, cell) in record.cells().enumerate() {
-            let Some(label) = values::label(cell).filter(|label| *label != Label::Aside) else {
+            let Some(label) = labels::label(cell).filter(|label| *label != Label::Aside) else {
                 continue;
             };
             if label == Label::Total && !names::BALANCE.are_in(&Folded::new(cell)) {
                 continue;
             }
             let after =
-                record.cells().skip(column + 1).take_while(|cell| values::label(cell).is_none());
+                record.cells().skip(column + 1).take_while(|cell| labels::label(cell).is_none());
             let cells =
                 cell.rsplit_once(':').map(|(_, value)| value.trim()).into_iter().chain(after);
             let value = |number: Number| match number.shape {
@@ -89,7 +90,9 @@ impl Titles {
                 cells.filter(|cell| Written::parse(cell).is_none()).find_map(Number::parse);
             if let Some((number, amount)) = number.and_then(|number| Some((number, value(number)?)))
             {
-                let date = dates(record).find_map(|date| date.resolve(table.date_order));
+                let date = *date.get_or_insert_with(|| {
+                    dates(record).find_map(|date| date.resolve(table.date_order))
+                });
                 self.currency = self.currency.or(number.currency);
                 self.balances.push((
                     if label == Label::Total { Label::Balance } else { label },

@@ -1,9 +1,5 @@
-//! What banks write in flag and status columns, and in rows that are no transactions.
+//! What banks write in flag and status columns.
 
-use std::collections::HashMap;
-use std::sync::LazyLock;
-
-use crate::currency::Currency;
 use crate::number::Direction;
 use crate::words::{Folded, Words};
 
@@ -29,23 +25,37 @@ const LETTERS: [[&str; 2]; 9] = [
     ["t", "j"],
 ];
 
+/// The rarer pairs count only in a column that is named as a flag.
+const COMMON_LETTERS: usize = 4;
+
 pub fn direction_word(cell: &str) -> Option<Direction> {
-    let cell = Folded::new(cell);
-    OUT.equal(&cell).then_some(Direction::Out).or_else(|| IN.equal(&cell).then_some(Direction::In))
+    either(&OUT, &IN, cell)
+}
+
+/// Types of transaction, which show a direction only on a card.
+static CARD_OUT: Words = Words::new("purchase|sale|charge|fee|interest|cash advance|installment");
+static CARD_IN: Words = Words::new("payment|refund|return");
+
+pub fn card_direction(cell: &str) -> Option<Direction> {
+    either(&CARD_OUT, &CARD_IN, cell)
+}
+
+fn either(money_out: &Words, money_in: &Words, cell: &str) -> Option<Direction> {
+    let cell = Folded::name(cell);
+    money_out
+        .equal(&cell)
+        .then_some(Direction::Out)
+        .or_else(|| money_in.equal(&cell).then_some(Direction::In))
 }
 
 /// What each of a column's distinct values means, where it is a flag.
-pub fn directions<'a>(values: &[&'a str]) -> Vec<(&'a str, Direction)> {
+pub fn directions<'a>(values: &[&'a str], is_named: bool) -> Vec<(&'a str, Direction)> {
     let place = |pair: &[&str; 2], value: &str| {
         pair.iter().position(|letter| letter.eq_ignore_ascii_case(value))
     };
-    let covered =
-        |pair: &&[&str; 2]| values.iter().filter(|value| place(pair, value).is_some()).count();
-    let pair = LETTERS
-        .iter()
-        .rev()
-        .max_by_key(covered)
-        .filter(|pair| covered(pair) >= values.len().min(2));
+    let letters = || values.iter().filter(|value| value.len() == 1);
+    let pairs = if is_named { &LETTERS[..] } else { &LETTERS[..COMMON_LETTERS] };
+    let pair = pairs.iter().find(|pair| letters().all(|letter| place(pair, letter).is_some()));
     let direction = |value: &str| match pair.and_then(|pair| place(pair, value)) {
         Some(place) => Some([Direction::Out, Direction::In][place]),
         None => direction_word(value),
@@ -62,7 +72,7 @@ pub enum Status {
 }
 
 static PENDING: Words = Words::new(
-    "pending|processing|authori*|=hold|on hold|uncleared|unposted|unbilled|not booked|scheduled|upcoming|in progress|reserv*|vorgemerkt*|ausstehend*|=offen|\
+    "pending|processing|authori*|autorizzat*|=hold|on hold|unposted|unbilled|not booked|scheduled|upcoming|in progress|reserv*|vorgemerkt*|ausstehend*|=offen|\
      nicht gebucht|in bearbeitung|en attente|en cours|à venir|pendiente*|pendente|in sospeso|in attesa|non contabilizzat*|da contabilizzare|in behandeling|\
      in afwachting|väntande|prel|venter|afventer|varaus|oczekując*|blokad*|blokace|čekající|nezaúčt*|в обработке|未確定|处理中",
 );
@@ -80,92 +90,17 @@ pub fn status(cell: &str) -> Option<Status> {
     lists.into_iter().find(|(words, _)| words.are_in(&cell)).map(|(_, status)| status)
 }
 
-/// What a row that is no transaction calls itself.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Label {
-    Opening,
-    Closing,
-    /// A balance whose place only its date tells.
-    Balance,
-    /// A sum, or a name that a shop can have too.
-    Total,
-    /// A figure that the rows do not add up to.
-    Aside,
-}
-
-static OPENING: Words = Words::new(
-    "opening balance|opening bal|beginning balance|starting balance|start balance|initial balance|previous balance|balance brought forward|\
-     brought forward|balance forward|balance b f|b f|opening ledger balance|previous statement balance|anfangssaldo|anfangsbestand|alter kontostand|alter saldo|\
-     eröffnungssaldo|startsaldo|saldovortrag|vortrag|solde initial|ancien solde|solde précédent|solde d ouverture|solde en début de période|\
-     saldo anterior|saldo inicial|saldo iniziale|saldo contabile iniziale|saldo precedente|beginsaldo|vorig saldo|oud saldo|ingående saldo|inngående saldo|\
-     primosaldo|alkusaldo|saldo początkowe|počáteční zůstatek|počáteční stav účtu|nyitó egyenleg|saldo awal|sold initial|algsaldo|sākuma atlikums|likutis pradžiai|\
-     входящий остаток|остаток на начало|期初余额|上期余额|承前結餘|前月繰越|繰越|繰越残高",
-);
-static CLOSING: Words = Words::new(
-    "closing balance|closing bal|ending balance|end balance|final balance|balance carried forward|carried forward|balance c f|closing ledger balance|\
-     statement balance|endsaldo|schlusssaldo|endbestand|neuer kontostand|neuer saldo|solde final|nouveau solde|solde de clôture|solde en fin de période|\
-     saldo final|saldo finale|saldo contabile finale|eindsaldo|nieuw saldo|utgående saldo|ultimosaldo|loppusaldo|saldo końcowe|konečný zůstatek|koncový stav účtu|\
-     záró egyenleg|saldo akhir|sold final|lõppsaldo|beigu atlikums|likutis pabaigai|исходящий остаток|остаток на конец|期末余额",
-);
-static BALANCE: Words = Words::new(
-    "ledger balance|account balance|current balance|book balance|daily balance|end of day balance|kontostand|aktueller kontostand|letzter kontostand|tagessaldo|\
-     kontosaldo|saldo|solde|solde comptable|solde du compte|saldo actual|saldo atual|saldo do dia|saldo total|saldo total disponível dia|saldo contabile|saldo contable|\
-     zůstatek|余额|账户余额|残高",
-);
-static TOTAL: Words = Words::new(
-    "total|totals|subtotal|sub total|grand total|sum|summary|balance|new balance|turnover|net change|net total|total amount|total debits|total credits|total debit|\
-     total credit|total withdrawals|total deposits|statement summary|summe|gesamt|gesamtsumme|gesamtbetrag|zwischensumme|totaux|total des opérations|totale|totaal|totales|\
-     totalt|summa|i alt|yhteensä|razem|suma|celkem|összesen|toplam|apyvarta|apgrozījums|käive|итого|всего|合計|合计|总计|小計|합계",
-);
-static ASIDE: Words = Words::new(
-    "available balance|avail bal|available funds|available credit|credit limit|verfügbarer betrag|solde disponible|saldo disponible|saldo disponibile|saldo disponível",
-);
-/// Between a label and its date.
-static LINKS: Words = Words::new(
-    "as|of|at|on|per|vom|am|zum|in|au|en|al|a|em|op|k|ke|na|dzień|на|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec",
-);
-
-static LABELS: LazyLock<HashMap<&str, Label>> = LazyLock::new(|| {
-    let lists = [
-        (&OPENING, Label::Opening),
-        (&CLOSING, Label::Closing),
-        (&BALANCE, Label::Balance),
-        (&TOTAL, Label::Total),
-        (&ASIDE, Label::Aside),
+/// For banks that mark a pending row only in its text.
+pub fn calls_itself_pending(description: &str) -> bool {
+    let starts = [
+        "pending -",
+        "pending:",
+        "(pending)",
+        "reserverat ",
+        "authorisation only",
+        "pos authorisation",
     ];
-    lists
-        .into_iter()
-        .flat_map(|(words, label)| words.joined().map(move |phrase| (phrase, label)))
-        .collect()
-});
-
-/// The label, if it is all that the cell says before a date, an amount or a currency.
-pub fn label(cell: &str) -> Option<Label> {
-    let end = cell
-        .find(|letter: char| letter.is_ascii_digit() || matches!(letter, '(' | ':'))
-        .unwrap_or(cell.len());
-    if !(3..=50).contains(&end) {
-        return None;
-    }
-    let folded = Folded::new(&cell[..end]);
-    let (mut joined, mut label) = (String::with_capacity(end), None);
-    let mut words = folded.as_str().split(' ');
-    while let Some(word) = words.next() {
-        joined.push_str(word);
-        let is_link =
-            |word: &str| LINKS.joined().any(|link| link == word) || Currency::parse(word).is_some();
-        if let Some(found) = LABELS.get(joined.as_str()).filter(|_| words.clone().all(is_link)) {
-            label = Some(*found);
-        }
-    }
-    label
-}
-
-static SUMMING: Words = Words::new(
-    "total*|sum|summe*|summary|gesamt*|anzahl|count|number of|nombre d*|celkem|razem|итого|合計|合计|总计|balance|saldo|solde",
-);
-
-/// Whether a row without a date speaks of sums or counts.
-pub fn mentions_total(cell: &str) -> bool {
-    SUMMING.are_in(&Folded::name(cell))
+    starts.iter().any(|start| {
+        description.get(..start.len()).is_some_and(|text| text.eq_ignore_ascii_case(start))
+    })
 }
