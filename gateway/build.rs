@@ -61,10 +61,7 @@ fn embed_extension() -> Result<()> {
     let pg_config = postgres.pg_config();
     println!("cargo::rustc-env=EXTENSION_DIGEST={digest}");
     println!("cargo::rustc-env=EXTENSION_MAJOR={}", postgres.major);
-    println!(
-        "cargo::rustc-env=EXTENSION_PG_CONFIG={}",
-        pg_config.display()
-    );
+    println!("cargo::rustc-env=EXTENSION_PG_CONFIG={}", pg_config.display());
     Ok(())
 }
 
@@ -103,7 +100,5 @@ fn build_library(postgres: &Installation, out: &Path) -> Result<PathBuf> {
     if !cargo.status()?.success() {
         return Err("The extension did not build; the cause is above.".into());
     }
-    Ok(target
-        .join(profile)
-        .join(format!("libbalance_ext{DLL_SUFFIX}")))
+    Ok(target.join(profile).join(format!("libbalance_ext{DLL_SUFFIX}")))
 }

@@ -28,11 +28,7 @@ impl StatementFile {
         let content = balance_files::to_text(&bytes)
             .map_err(|problem| Failure::new(problem.code, problem.message, problem.hint))?;
         let filename = path.file_name().unwrap_or_default();
-        Ok(Self {
-            content,
-            filename: filename.to_string_lossy().into_owned(),
-            from_file: true,
-        })
+        Ok(Self { content, filename: filename.to_string_lossy().into_owned(), from_file: true })
     }
 }
 

@@ -133,8 +133,6 @@ async fn decide(session: &Session, id: &str, is_approved: bool, output: Output) 
     let proposal = json!({"proposal": id});
     match is_approved {
         true => output.result(&session.manage("approve", &proposal).await?),
-        false => output.result_as(&session.manage("deny", &proposal).await?, || {
-            "Denied.".into()
-        }),
+        false => output.result_as(&session.manage("deny", &proposal).await?, || "Denied.".into()),
     }
 }

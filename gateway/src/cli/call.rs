@@ -46,7 +46,6 @@ pub struct Call {
 #[serde(rename_all = "camelCase")]
 struct Tool {
     name: String,
-    title: String,
     description: String,
     input_schema: Schema,
 }
@@ -87,16 +86,10 @@ pub fn json_object(argument: &str) -> Result<Box<RawValue>> {
     };
     let mut text = String::new();
     if argument == "-" {
-        let read = io::stdin()
-            .take(LARGEST_INPUT + 1)
-            .read_to_string(&mut text);
+        let read = io::stdin().take(LARGEST_INPUT + 1).read_to_string(&mut text);
         if read.map_err(|error| invalid(&error))? as u64 > LARGEST_INPUT {
             let message = format!("The arguments are over {} MB.", LARGEST_INPUT >> 20);
-            return Err(Failure::new(
-                "too_large",
-                message,
-                "Split them over several calls.",
-            ));
+            return Err(Failure::new("too_large", message, "Split them over several calls."));
         }
     } else {
         text.push_str(argument);
@@ -113,7 +106,8 @@ async fn describe(session: &Session, name: Option<&str>, output: Output) -> Resu
     let definitions: Vec<Value> = session.database.tools(&session.key).await?;
     let Some(name) = name else {
         let tools = definitions.iter().map(database::parse::<Tool>);
-        let rows = tools.map(|tool| tool.map(|tool| vec![tool.name, tool.title]));
+        let rows =
+            tools.map(|tool| tool.map(|tool| vec![tool.name, first_sentence(&tool.description)]));
         let rows = rows.collect::<Result<Vec<_>>>()?;
         output.result_as(&json!({"tools": definitions}), || table(None, &rows))?;
         output.note("\n`balance call TOOL --describe` explains a tool's arguments.");
@@ -126,9 +120,11 @@ async fn describe(session: &Session, name: Option<&str>, output: Output) -> Resu
     })?;
     let tool: Tool = database::parse(definition)?;
     let arguments = table(None, &argument_rows(&tool.input_schema, ""));
-    output.result_as(definition, || {
-        blocks([tool.description, indent(&arguments)])
-    })
+    output.result_as(definition, || blocks([tool.description, indent(&arguments)]))
+}
+
+fn first_sentence(text: &str) -> String {
+    printable(text.split(". ").next().unwrap_or(text).trim_end_matches('.'))
 }
 
 fn argument_rows(schema: &Schema, prefix: &str) -> Vec<Vec<String>> {
@@ -136,21 +132,13 @@ fn argument_rows(schema: &Schema, prefix: &str) -> Vec<Vec<String>> {
     properties.sort_by_key(|(name, _)| !schema.required.contains(name));
     let mut rows = Vec::new();
     for (name, property) in properties {
-        let need = if schema.required.contains(name) {
-            "required"
-        } else {
-            "optional"
-        };
+        let need = if schema.required.contains(name) { "required" } else { "optional" };
         let mut help = printable(&property.description);
         if !property.choices.is_empty() {
             let choices = Vec::from_iter(property.choices.iter().filter_map(Value::as_str));
             help = format!("{help} One of: {}.", choices.join(", "));
         }
-        rows.push(vec![
-            format!("{prefix}{name}"),
-            need.to_owned(),
-            help.trim().to_owned(),
-        ]);
+        rows.push(vec![format!("{prefix}{name}"), need.to_owned(), help.trim().to_owned()]);
         rows.extend(match &property.items {
             Some(item) => argument_rows(item, &format!("{prefix}{name}[].")),
             None => argument_rows(property, &format!("{prefix}{name}.")),

@@ -55,9 +55,7 @@ pub async fn run(output: Output) -> Result<()> {
              The next `balance demo` erases it.\n\n{settings:#}\n\n\
              For books of your own:\n\n  {} init --book Home --currency EUR --chart household \
              --assistant write",
-            settings["mcpServers"]["balance"]["command"]
-                .as_str()
-                .unwrap_or("balance")
+            settings["mcpServers"]["balance"]["command"].as_str().unwrap_or("balance")
         )
     })
 }
@@ -85,19 +83,14 @@ impl Tour {
         let book = json!({"name": "Demo", "currency": "EUR", "chart": "empty"});
         let created = self.session.call("create_book", &book).await?;
         for (_, name, kind) in CATEGORIES {
-            self.apply("save_account", json!({"name": name, "type": kind}))
-                .await?;
+            self.apply("save_account", json!({"name": name, "type": kind})).await?;
         }
         let account = json!({
             "name": BANK, "type": "asset", "currency": "EUR",
             "opening_balance": "2500.00", "opening_date": "2026-02-28",
         });
         let opened = self.apply("save_account", account).await?;
-        self.show(
-            "Open a bank account",
-            "save_account",
-            &render::applied(&opened),
-        )?;
+        self.show("Open a bank account", "save_account", &render::applied(&opened))?;
         database::parse(&created["book"]["id"])
     }
 
@@ -105,29 +98,15 @@ impl Tour {
         let content = include_str!("demo_statement.csv");
         let file = json!({"account": BANK, "content": content, "filename": "march.csv", "from_file": true});
         let preview = self
-            .step(
-                "Import the statement. Every write is a preview first",
-                IMPORT_TOOL,
-                &file,
-            )
+            .step("Import the statement. Every write is a preview first", IMPORT_TOOL, &file)
             .await?;
         let applied = self.session.confirm(&preview).await?;
-        self.show(
-            "A person approves it",
-            "confirm",
-            &render::applied(&applied),
-        )?;
+        self.show("A person approves it", "confirm", &render::applied(&applied))?;
         let again = self.apply(IMPORT_TOOL, file).await?;
-        self.show(
-            "The same file again adds nothing",
-            IMPORT_TOOL,
-            &render::applied(&again),
-        )?;
+        self.show("The same file again adds nothing", IMPORT_TOOL, &render::applied(&again))?;
 
         let open = json!({"status": "uncategorized"});
-        let found = self
-            .step("See what came in", "search_bank_transactions", &open)
-            .await?;
+        let found = self.step("See what came in", "search_bank_transactions", &open).await?;
         let Found { transactions } = database::parse(&found)?;
         let items = Vec::from_iter(transactions.iter().filter_map(|transaction| {
             let matches = |(word, ..): &&(&str, &str, &str)| transaction.description.contains(word);
@@ -141,27 +120,13 @@ impl Tour {
 
     async fn close_month(&self) -> Result<()> {
         let month = json!({"from": "2026-03-01", "to": MONTH_END});
-        self.step("Read the month", "income_statement", &month)
-            .await?;
-        self.step(
-            "And where it ends",
-            "balance_sheet",
-            &json!({"as_of": MONTH_END}),
-        )
-        .await?;
+        self.step("Read the month", "income_statement", &month).await?;
+        self.step("And where it ends", "balance_sheet", &json!({"as_of": MONTH_END})).await?;
 
         let closing = json!({"account": BANK, "date": MONTH_END, "closing_balance": "4094.50"});
         for (title, tool, arguments) in [
-            (
-                "Check it against the bank's balance",
-                "reconcile_account",
-                closing,
-            ),
-            (
-                "Lock the month",
-                "lock_period",
-                json!({"through": MONTH_END}),
-            ),
+            ("Check it against the bank's balance", "reconcile_account", closing),
+            ("Lock the month", "lock_period", json!({"through": MONTH_END})),
         ] {
             let applied = self.apply(tool, arguments).await?;
             self.show(title, tool, &render::result(&applied))?;
@@ -176,14 +141,8 @@ impl Tour {
             Err(failure) => return Err(failure),
             Ok(_) => return Err(Failure::internal("A locked month took an entry.")),
         };
-        self.show(
-            "PostgreSQL now refuses any change to March",
-            "post_entry",
-            &refusal,
-        )?;
-        self.step("Verify the whole book", "verify_book", &json!({}))
-            .await
-            .map(drop)
+        self.show("PostgreSQL now refuses any change to March", "post_entry", &refusal)?;
+        self.step("Verify the whole book", "verify_book", &json!({})).await.map(drop)
     }
 
     async fn apply(&self, tool: &str, arguments: Value) -> Result<Value> {
@@ -198,7 +157,6 @@ impl Tour {
     }
 
     fn show(&self, title: &str, tool: &str, text: &str) -> Result<()> {
-        self.output
-            .say(&format!("\n== {title} ({tool})\n\n{}", indent(text)))
+        self.output.say(&format!("\n== {title} ({tool})\n\n{}", indent(text)))
     }
 }

@@ -93,11 +93,7 @@ impl Init {
         let Created { book } = database::parse(&result)?;
         let mut text = vec![match &server {
             Server::Embedded(home) => {
-                format!(
-                    "Created the book {} in {}.",
-                    book.name,
-                    home.path().display()
-                )
+                format!("Created the book {} in {}.", book.name, home.path().display())
             }
             Server::External(_) => format!("Created the book {}.", book.name),
         }];
@@ -110,9 +106,7 @@ impl Init {
         if let Some(scope) = &self.assistant {
             let settings =
                 admit_assistant(&session, &server, book.id, scope, files.as_ref()).await?;
-            text.push(format!(
-                "Paste this into your MCP client's settings:\n\n{settings:#}"
-            ));
+            text.push(format!("Paste this into your MCP client's settings:\n\n{settings:#}"));
             result["settings"] = settings;
         }
         text.push("`balance call list_accounts` shows its accounts.".to_owned());
@@ -134,10 +128,7 @@ async fn owner(server: &Server, email: Option<&str>) -> Result<(Session, Option<
         match database.whoami(&key).await {
             Ok(found) if email.is_some_and(|email| !email.eq_ignore_ascii_case(&found.person)) => {
                 return Err(Failure::invalid(
-                    format!(
-                        "You are acting as {}, who would own the book.",
-                        found.person
-                    ),
+                    format!("You are acting as {}, who would own the book.", found.person),
                     "Leave out --email, and add the other person with `balance member add`.",
                 ));
             }
@@ -172,9 +163,7 @@ pub async fn admit_assistant(
     scope: &str,
     files: Option<&Folder>,
 ) -> Result<Value> {
-    session
-        .manage("set_access", &json!({"book": book, "assistant": scope}))
-        .await?;
+    session.manage("set_access", &json!({"book": book, "assistant": scope})).await?;
     let key = json!({"kind": "assistant", "scope": scope, "book": book, "name": "MCP client"});
     let CreatedKey { key, .. } = database::parse(&session.manage("create_key", &key).await?)?;
 
@@ -185,10 +174,7 @@ pub async fn admit_assistant(
     let (variable, value) = match server {
         Server::Embedded(home) => ("BALANCE_HOME", home.path().to_string_lossy()),
         // Not the URL in use: that is an administrator's, and may hold a password.
-        Server::External(_) => (
-            "BALANCE_DATABASE_URL",
-            "<a balance_client login's URL>".into(),
-        ),
+        Server::External(_) => ("BALANCE_DATABASE_URL", "<a balance_client login's URL>".into()),
     };
     let program = std::env::current_exe().map_err(Failure::internal)?;
     Ok(json!({"mcpServers": {"balance": {

@@ -2,7 +2,7 @@
 
 use clap::{Args, Subcommand};
 use serde::{Deserialize, Serialize};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::output::Output;
 use super::session::{LIMITS, Session, require_books};
@@ -119,8 +119,11 @@ impl Key {
     pub async fn run(self, output: Output) -> Result<()> {
         match self {
             Self::Create(key) => key.create(output).await,
-            Self::List => manage("list_keys", &json!({}), output).await,
-            Self::Revoke { id } => manage("revoke_key", &json!({"id": id}), output).await,
+            Self::List => output.result(&manage("list_keys", &json!({})).await?),
+            Self::Revoke { id } => {
+                let result = manage("revoke_key", &json!({"id": id})).await?;
+                output.result_as(&result, || format!("Revoked key {id}."))
+            }
         }
     }
 }
@@ -128,7 +131,7 @@ impl Key {
 impl NewKey {
     async fn create(self, output: Output) -> Result<()> {
         let result = match &self.person {
-            None => Session::open().await?.manage("create_key", &self).await?,
+            None => manage("create_key", &self).await?,
             Some(email) => {
                 let server = Server::from_environment()?;
                 require_books(&server)?;
@@ -139,30 +142,28 @@ impl NewKey {
         let CreatedKey { id, key } = database::parse(&result)?;
         output.result_as(&result, || key)?;
         let Self { kind, scope, .. } = self;
-        output.note(&format!(
-            "That is key {id} ({kind}, {scope}). It cannot be shown again."
-        ));
+        output.note(&format!("That is key {id} ({kind}, {scope}). It cannot be shown again."));
         Ok(())
     }
 }
 
 impl Member {
     pub async fn run(self, output: Output) -> Result<()> {
-        let action = match self {
-            Self::Add { .. } => "add_member",
-            Self::List(_) => "list_members",
-            Self::Remove { .. } => "remove_member",
+        let (action, text) = match &self {
+            Self::Add { email, role, .. } => ("add_member", format!("{email} is now {role}.")),
+            Self::Remove { email, .. } => ("remove_member", format!("Removed {email}.")),
+            Self::List(_) => return output.result(&manage("list_members", &self).await?),
         };
-        manage(action, &self, output).await
+        output.result_as(&manage(action, &self).await?, || text)
     }
 }
 
 impl Access {
     pub async fn run(self, output: Output) -> Result<()> {
-        manage("set_access", &self, output).await
+        output.result(&manage("set_access", &self).await?)
     }
 }
 
-async fn manage(action: &str, arguments: &impl Serialize, output: Output) -> Result<()> {
-    output.result(&Session::open().await?.manage(action, arguments).await?)
+async fn manage(action: &str, arguments: &impl Serialize) -> Result<Value> {
+    Session::open().await?.manage(action, arguments).await
 }

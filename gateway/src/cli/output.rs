@@ -40,9 +40,7 @@ impl Output {
 
     pub fn failure(self, failure: &Failure) {
         match self.json {
-            true => drop(write_line(
-                &json!({"ok": false, "error": failure}).to_string(),
-            )),
+            true => drop(write_line(&json!({"ok": false, "error": failure}).to_string())),
             false => self.note(&render::failure(failure)),
         }
     }

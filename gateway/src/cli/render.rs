@@ -6,16 +6,14 @@ use super::table::table;
 use crate::failure::Failure;
 
 /// jsonb sorts fields by length, so reading order has to be restored. Others go where `*` is.
-const ORDER: &str = "id proposal at date from to as_of period name book tool account bank_account \
-    payee description memo type kind role scope currency status outcome rows total count \
+const ORDER: &str = "ok id proposal at date from to as_of period email name book tool account bank_account \
+    payee description memo type kind role scope status outcome rows total count \
     first_date last_date new duplicates pending * opening inflow outflow closing debit credit \
-    amount sum sums balance balances book_balance closing_balance difference lines totals";
+    amount currency sum sums balance balances book_balance closing_balance difference lines totals";
 
 /// A statement's sections with their totals, and its bottom line.
-const STATEMENTS: [(&[&str], Option<&str>); 2] = [
-    (&["assets", "liabilities", "equity"], None),
-    (&["income", "expenses"], Some("net_income")),
-];
+const STATEMENTS: [(&[&str], Option<&str>); 2] =
+    [(&["assets", "liabilities", "equity"], None), (&["income", "expenses"], Some("net_income"))];
 
 type Object = Map<String, Value>;
 
@@ -59,9 +57,7 @@ pub fn printable(text: &str) -> String {
 }
 
 pub fn indent(text: &str) -> String {
-    let lines = text
-        .lines()
-        .map(|line| format!("  {line}").trim_end().to_owned());
+    let lines = text.lines().map(|line| format!("  {line}").trim_end().to_owned());
     lines.collect::<Vec<_>>().join("\n")
 }
 
@@ -70,33 +66,39 @@ pub fn blocks(parts: impl IntoIterator<Item = String>) -> String {
     parts.collect::<Vec<_>>().join("\n\n")
 }
 
+/// With a column for each period, if it has them.
 fn statement(fields: &Object) -> Option<String> {
     let has = |section: &&str| fields.get(*section).is_some_and(Value::is_array);
-    let (sections, bottom) = STATEMENTS
-        .iter()
-        .find(|(sections, _)| sections.iter().all(has))?;
+    let (sections, bottom) = STATEMENTS.iter().find(|(sections, _)| sections.iter().all(has))?;
     let mut rest = fields.clone();
+    let periods = rest.remove("periods").unwrap_or_default();
+    let across = |name: &str| list(&periods).iter().map(|period| cell(&period[name])).collect();
+    let sum_row =
+        |name: &str, sum: Value| [vec![label(name)], across(name), vec![cell(&sum)]].concat();
+
     let mut rows = Vec::new();
     for section in *sections {
         rows.push(vec![label(section)]);
-        for item in rest.remove(*section)?.as_array()? {
-            // Anything more, such as an amount for each period, takes a full table.
-            item.as_object().filter(|item| item.len() == 2)?;
+        for item in list(&rest.remove(*section)?) {
+            let amounts = list(&item["by_period"]).iter().chain([item.get("amount")?]);
             let account = format!("  {}", cell(item.get("account")?));
-            rows.push(vec![account, cell(item.get("amount")?)]);
+            rows.push([account].into_iter().chain(amounts.map(cell)).collect());
         }
         let total = format!("total_{section}");
-        rows.push(vec![label(&total), cell(&rest.remove(&total)?)]);
-        rows.push(Vec::new());
+        rows.extend([sum_row(&total, rest.remove(&total)?), Vec::new()]);
     }
     match bottom {
-        Some(bottom) => rows.push(vec![label(bottom), cell(&rest.remove(*bottom)?)]),
+        Some(bottom) => rows.push(sum_row(bottom, rest.remove(*bottom)?)),
         None => drop(rows.pop()),
     }
+    let header = [vec!["Period ending".to_owned()], across("to"), vec!["Total".to_owned()]];
+    let header = (!list(&periods).is_empty()).then(|| header.concat());
     let (facts, details) = split(&rest);
-    Some(blocks(
-        [facts, table(None, &rows)].into_iter().chain(details),
-    ))
+    Some(blocks([facts, table(header, &rows)].into_iter().chain(details)))
+}
+
+fn list(value: &Value) -> &[Value] {
+    value.as_array().map_or(&[], Vec::as_slice)
 }
 
 fn object(fields: &Object) -> String {
@@ -167,10 +169,7 @@ fn cell(value: &Value) -> String {
                 false => format!("{}: {}", printable(name), cell(&fields[name])),
             };
             let names = ordered(fields.keys()).into_iter();
-            names
-                .filter(|name| !is_blank(&fields[*name]))
-                .map(line)
-                .collect()
+            names.filter(|name| !is_blank(&fields[*name])).map(line).collect()
         }
     };
     lines.join("\n")
@@ -179,9 +178,7 @@ fn cell(value: &Value) -> String {
 /// Amounts by currency, such as `{"EUR": "12.50"}`.
 fn is_amounts(fields: &Object) -> bool {
     let is_currency = |name: &str| name.starts_with(|first: char| first.is_ascii_uppercase());
-    fields
-        .iter()
-        .all(|(name, value)| is_currency(name) && value.is_string())
+    fields.iter().all(|(name, value)| is_currency(name) && value.is_string())
 }
 
 fn ordered<'a>(names: impl Iterator<Item = &'a String>) -> Vec<&'a str> {

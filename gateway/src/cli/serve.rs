@@ -57,15 +57,7 @@ struct Calls {
 impl Calls {
     async fn open(&self, server: &Server, connections: usize) -> Result<Database> {
         let timeout = Duration::from_secs(self.timeout.get().into());
-        server
-            .open(
-                Login::Gateway,
-                Limits {
-                    connections,
-                    timeout,
-                },
-            )
-            .await
+        server.open(Login::Gateway, Limits { connections, timeout }).await
     }
 }
 
@@ -74,11 +66,7 @@ impl Stdio {
         // Never the owner's saved key: an assistant must not act as a person.
         let key = key_from_environment().ok_or_else(|| {
             let hint = "Make one with `balance key create`, and put it in the client's settings.";
-            Failure::new(
-                "unauthenticated",
-                "BALANCE_KEY must hold an assistant key.",
-                hint,
-            )
+            Failure::new("unauthenticated", "BALANCE_KEY must hold an assistant key.", hint)
         })?;
         let files = self.files.as_deref().map(Folder::open).transpose()?;
         let server = Server::from_environment()?;
@@ -91,10 +79,7 @@ impl Stdio {
 impl Serve {
     pub async fn run(self) -> Result<()> {
         let server = Server::from_environment()?;
-        let database = self
-            .calls
-            .open(&server, self.connections.get().into())
-            .await?;
+        let database = self.calls.open(&server, self.connections.get().into()).await?;
         mcp::http::serve(database, &self.listen, self.public_url.as_ref()).await
     }
 }

@@ -48,11 +48,7 @@ impl Db {
             Self::Url { admin: false } => Login::Gateway,
             Self::Stop => {
                 let stopped = home.stop().await?;
-                let text = if stopped {
-                    "Stopped."
-                } else {
-                    "It was not running."
-                };
+                let text = if stopped { "Stopped." } else { "It was not running." };
                 return output.result_as(&json!({"stopped": stopped}), || text.to_owned());
             }
         };

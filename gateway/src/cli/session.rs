@@ -6,15 +6,13 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::output::{self, Output};
+use super::render;
 use crate::database::{self, Database, Limits, Server};
 use crate::embedded::Login;
 use crate::failure::{Failure, Result};
 
 /// A person at a terminal can wait, and can interrupt.
-pub const LIMITS: Limits = Limits {
-    connections: 1,
-    timeout: Duration::from_secs(60 * 60),
-};
+pub const LIMITS: Limits = Limits { connections: 1, timeout: Duration::from_secs(60 * 60) };
 
 pub struct Session {
     pub database: Database,
@@ -91,7 +89,7 @@ impl Session {
         }
         let Preview { proposal } = database::parse(result)?;
         let hint = match output::ask("Apply this? [y/N]") {
-            Some(true) => return output.result(&self.confirm(result).await?),
+            Some(true) => return output.say(&render::applied(&self.confirm(result).await?)),
             Some(false) => {
                 // Only a person's key may deny. Any other's proposal expires by itself.
                 let _ = self.manage("deny", &json!({"proposal": proposal})).await;

@@ -25,17 +25,14 @@ pub fn table(header: Option<Vec<String>>, rows: &[Vec<String>]) -> String {
     for row in heading.iter().flatten().chain(rows) {
         let cells: Vec<Vec<&str>> = row.iter().map(|cell| cell.lines().collect()).collect();
         for line in 0..cells.iter().map(Vec::len).max().unwrap_or_default().max(1) {
-            let parts = cells
-                .iter()
-                .zip(&layout)
-                .map(|(cell, (width, is_numeric))| {
-                    let text = cell.get(line).copied().unwrap_or_default();
-                    let padding = " ".repeat(width.saturating_sub(text.width()));
-                    match is_numeric {
-                        true => padding + text,
-                        false => format!("{text}{padding}"),
-                    }
-                });
+            let parts = cells.iter().zip(&layout).map(|(cell, (width, is_numeric))| {
+                let text = cell.get(line).copied().unwrap_or_default();
+                let padding = " ".repeat(width.saturating_sub(text.width()));
+                match is_numeric {
+                    true => padding + text,
+                    false => format!("{text}{padding}"),
+                }
+            });
             lines.push(parts.collect::<Vec<_>>().join("  ").trim_end().to_owned());
         }
     }
@@ -46,8 +43,6 @@ pub fn table(header: Option<Vec<String>>, rows: &[Vec<String>]) -> String {
 fn is_number(text: &str) -> bool {
     let (number, currency) = text.split_once(' ').unwrap_or((text, ""));
     let digits = number.strip_prefix('-').unwrap_or(number);
-    digits
-        .bytes()
-        .all(|byte| byte.is_ascii_digit() || byte == b'.')
+    digits.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.')
         && currency.bytes().all(|byte| byte.is_ascii_uppercase())
 }

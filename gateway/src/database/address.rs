@@ -42,10 +42,7 @@ impl Address {
             SslMode::Disable => RootCertStore::empty(),
             _ => trusted_roots(root_file.as_deref())?,
         };
-        #[expect(
-            deprecated,
-            reason = "ring lacks post-quantum key exchange, but builds anywhere"
-        )]
+        #[expect(deprecated, reason = "ring lacks post-quantum key exchange, but builds anywhere")]
         let provider = Arc::new(rustls::crypto::ring::default_provider());
         let tls = ClientConfig::builder_with_provider(provider)
             .with_safe_default_protocol_versions()
@@ -116,26 +113,11 @@ mod tests {
             ("postgresql://app@[::1]/books", SslMode::Disable),
             ("postgresql://app@%2Frun%2Fpg/books", SslMode::Disable),
             ("host=db.example.com user=app", SslMode::Require),
-            (
-                "postgresql://db.example.com?sslmode=prefer",
-                SslMode::Require,
-            ),
-            (
-                "postgresql://db.example.com?sslmode=disable",
-                SslMode::Disable,
-            ),
-            (
-                "postgresql://localhost?sslmode=verify-full",
-                SslMode::Require,
-            ),
-            (
-                "postgresql://localhost?sslrootcert=system",
-                SslMode::Require,
-            ),
-            (
-                "postgresql://localhost?hostaddr=192.0.2.1",
-                SslMode::Require,
-            ),
+            ("postgresql://db.example.com?sslmode=prefer", SslMode::Require),
+            ("postgresql://db.example.com?sslmode=disable", SslMode::Disable),
+            ("postgresql://localhost?sslmode=verify-full", SslMode::Require),
+            ("postgresql://localhost?sslrootcert=system", SslMode::Require),
+            ("postgresql://localhost?hostaddr=192.0.2.1", SslMode::Require),
         ] {
             let address = Address::parse(url).unwrap();
             assert_eq!(address.config.get_ssl_mode(), mode, "{url}");

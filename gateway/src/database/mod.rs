@@ -71,18 +71,14 @@ impl Server {
         };
         let address = Address::parse(&url)?;
         let pool = Pool::builder(Connector { address, home }).max_size(limits.connections);
-        Ok(Database {
-            pool: pool.build().map_err(Failure::internal)?,
-            timeout: limits.timeout,
-        })
+        Ok(Database { pool: pool.build().map_err(Failure::internal)?, timeout: limits.timeout })
     }
 }
 
 impl Database {
     pub async fn call(&self, key: &str, tool: &str, arguments: &impl Serialize) -> Result<Value> {
         let statement = "SELECT balance.call($1, $2, $3::jsonb)::text";
-        self.audited(statement, key, tool, json(arguments)?, [])
-            .await
+        self.audited(statement, key, tool, json(arguments)?, []).await
     }
 
     pub async fn mcp_call(
@@ -97,8 +93,7 @@ impl Database {
             Answer::Decline => "decline".to_owned(),
         });
         let statement = "SELECT balance.mcp_call($1, $2, $3::jsonb, $4)::text";
-        self.audited(statement, key, tool, json(arguments)?, [answer])
-            .await
+        self.audited(statement, key, tool, json(arguments)?, [answer]).await
     }
 
     pub async fn manage(
@@ -108,8 +103,7 @@ impl Database {
         arguments: &impl Serialize,
     ) -> Result<Value> {
         let statement = "SELECT balance.manage($1, $2, $3::jsonb)::text";
-        self.audited(statement, key, action, json(arguments)?, [])
-            .await
+        self.audited(statement, key, action, json(arguments)?, []).await
     }
 
     pub async fn manage_as(
@@ -167,10 +161,7 @@ impl Database {
         more: [Option<String>; MORE],
     ) -> Result<Value> {
         let values = [text(key), text(tool), Some(arguments)];
-        match self
-            .query(statement, values.into_iter().chain(more).collect())
-            .await
-        {
+        match self.query(statement, values.into_iter().chain(more).collect()).await {
             Ok(envelope) => unwrap_envelope(&envelope),
             Err(failure)
                 if [UNAVAILABLE, "not_installed", "forbidden"].contains(&&*failure.code) =>

@@ -93,10 +93,8 @@ pub async fn query(
             return Err(Failure::new(UNAVAILABLE, message, "Try again shortly."));
         }
     };
-    let parameters: Vec<(&(dyn ToSql + Sync), Type)> = values
-        .iter()
-        .map(|value| (value as &(dyn ToSql + Sync), Type::TEXT))
-        .collect();
+    let parameters: Vec<(&(dyn ToSql + Sync), Type)> =
+        values.iter().map(|value| (value as &(dyn ToSql + Sync), Type::TEXT)).collect();
 
     let mut is_reusable = true;
     let outcome = {
@@ -121,11 +119,7 @@ pub async fn query(
         Ok(Err(error)) => Err(failure_from(&error)),
         Err(_) => Err(connection_lost("it does not answer")),
     };
-    if !is_reusable
-        || outcome
-            .as_ref()
-            .is_err_and(|failure| failure.code == UNAVAILABLE)
-    {
+    if !is_reusable || outcome.as_ref().is_err_and(|failure| failure.code == UNAVAILABLE) {
         drop(Object::take(client));
     }
     outcome
@@ -169,7 +163,7 @@ fn failure_from(error: &Error) -> Failure {
         ref state if matches!(&state.code()[..2], "22" | "54") => {
             ("invalid_argument", "Correct the arguments.")
         }
-        _ => ("database_error", "See the database server's log."),
+        _ => ("internal", "See the database server's log."),
     };
     Failure::new(code, raised.message(), raised.hint().unwrap_or(hint))
 }

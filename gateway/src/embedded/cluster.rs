@@ -42,13 +42,9 @@ pub fn create(home: &Home, postgres: &Installation, operator: &Operator) -> Resu
     }
     let settings = unfinished.join("postgresql.conf");
     let mut file = File::options().append(true).open(&settings).at(&settings)?;
-    file.write_all(include_bytes!("settings.conf"))
-        .and_then(|()| file.sync_all())
-        .at(&settings)?;
+    file.write_all(include_bytes!("settings.conf")).and_then(|()| file.sync_all()).at(&settings)?;
     fs::rename(&unfinished, home.data()).at(&unfinished)?;
-    File::open(home.private())
-        .and_then(|folder| folder.sync_all())
-        .at(&home.private())
+    File::open(home.private()).and_then(|folder| folder.sync_all()).at(&home.private())
 }
 
 pub fn check_version(home: &Home, postgres: &Installation) -> Result<()> {

@@ -55,15 +55,13 @@ impl Extension {
     pub fn installation(&self) -> Result<Installation> {
         let built_for = Installation::at(Path::new(self.pg_config)).ok();
         let mut candidates = built_for.into_iter().chain(Installation::all());
-        candidates
-            .find(|postgres| self.fits(postgres) && postgres.has_server())
-            .ok_or_else(|| {
-                Failure::new(
-                    "unsupported",
-                    format!("PostgreSQL {} is not installed.", self.major),
-                    "Install it and put its pg_config on PATH, or build Balance again.",
-                )
-            })
+        candidates.find(|postgres| self.fits(postgres) && postgres.has_server()).ok_or_else(|| {
+            Failure::new(
+                "unsupported",
+                format!("PostgreSQL {} is not installed.", self.major),
+                "Install it and put its pg_config on PATH, or build Balance again.",
+            )
+        })
     }
 
     fn fits(&self, postgres: &Installation) -> bool {

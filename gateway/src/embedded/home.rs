@@ -73,9 +73,7 @@ impl Home {
     /// A short name for this home, for what has to be kept outside it.
     pub(super) fn short_name(&self) -> Result<String> {
         let path = self.0.canonicalize().at(&self.0)?;
-        Ok(hex::encode(
-            &Sha256::digest(path.as_os_str().as_bytes())[..8],
-        ))
+        Ok(hex::encode(&Sha256::digest(path.as_os_str().as_bytes())[..8]))
     }
 
     /// The socket's folder, by a path that every client can use.

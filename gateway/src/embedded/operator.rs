@@ -75,10 +75,7 @@ impl Operator {
         builder.recursive(true).mode(0o700);
         builder.create(folder).at(folder)?;
         let Self::Service { user, group } = *self else {
-            return Ok(Handle {
-                path: folder.to_owned(),
-                _inherited: None,
-            });
+            return Ok(Handle { path: folder.to_owned(), _inherited: None });
         };
         // Everything inside too, since a copy made by root belongs to root.
         if fs::metadata(folder).at(folder)?.uid() != user {
@@ -94,9 +91,9 @@ impl Operator {
     pub fn mirror(&self, home: &Home) -> Result<PathBuf> {
         Ok(match self {
             Self::Caller => home.file("programs"),
-            Self::Service { .. } => Path::new(ROOT_MIRRORS)
-                .join(home.short_name()?)
-                .join("programs"),
+            Self::Service { .. } => {
+                Path::new(ROOT_MIRRORS).join(home.short_name()?).join("programs")
+            }
         })
     }
 

@@ -124,11 +124,7 @@ fn open_log(home: &Home) -> Result<File> {
 fn last_logged_error(home: &Home) -> String {
     let log = fs::read(home.file("server.log")).unwrap_or_default();
     let log = String::from_utf8_lossy(&log);
-    let fatal = log
-        .lines()
-        .rev()
-        .take(8)
-        .find(|line| line.contains("FATAL"));
+    let fatal = log.lines().rev().take(8).find(|line| line.contains("FATAL"));
     let line = fatal.or(log.lines().last());
     line.unwrap_or("it stopped at once").to_owned()
 }
@@ -141,7 +137,5 @@ pub fn stop(home: &Home) -> Result<bool> {
     let id = home.status_line(0).and_then(|id| id.parse().ok());
     let id = id.ok_or_else(|| server_failure(home, "its process id is unknown"))?;
     kill(Pid::from_raw(id), Signal::SIGINT).map_err(|error| server_failure(home, error.desc()))?;
-    wait_for(home, || {
-        Ok((!is_listening(home) && take_life_lock(home)?.is_some()).then_some(true))
-    })
+    wait_for(home, || Ok((!is_listening(home) && take_life_lock(home)?.is_some()).then_some(true)))
 }

@@ -54,25 +54,17 @@ impl Approval<'_> {
             |version: ProtocolVersion| version.as_str() >= ProtocolVersion::V_2026_07_28.as_str();
         if context.protocol_version().is_some_and(is_stateless) {
             let call = self.call();
-            let options = SealOptions::new()
-                .associated_data(&call)
-                .ttl(TIME_TO_ANSWER);
+            let options = SealOptions::new().associated_data(&call).ttl(TIME_TO_ANSWER);
             let state = self.codec().seal_with(b"", &options);
             let request = InputRequest::Elicitation(ElicitRequest::new(form));
             let requests = BTreeMap::from([(QUESTION.to_owned(), request)]);
             return Asked::Later(InputRequiredResult::new(Some(requests), Some(state)));
         }
         // An older client's answer over HTTP would be a new request, to any gateway.
-        if context
-            .extensions
-            .get::<axum::http::request::Parts>()
-            .is_some()
-        {
+        if context.extensions.get::<axum::http::request::Parts>().is_some() {
             return Asked::Unanswered;
         }
-        let asking = context
-            .peer
-            .create_elicitation_with_timeout(form, Some(TIME_TO_ANSWER));
+        let asking = context.peer.create_elicitation_with_timeout(form, Some(TIME_TO_ANSWER));
         let result = context.ct.run_until_cancelled(asking).await;
         let answer = result.and_then(|result| answer_of(&result.ok()?));
         answer.map_or(Asked::Unanswered, Asked::Answered)

@@ -63,10 +63,7 @@ impl Folder {
         let real = real.ok_or_else(not_found)?;
         // In case a link or a pipe has taken the file's place since.
         let flags = OFlag::O_NOFOLLOW | OFlag::O_NONBLOCK;
-        let file = File::options()
-            .read(true)
-            .custom_flags(flags.bits())
-            .open(&real);
+        let file = File::options().read(true).custom_flags(flags.bits()).open(&real);
         StatementFile::read(file.map_err(|error| unreadable(&real, &error))?, &path)
     }
 }
@@ -89,19 +86,10 @@ pub async fn attach(folder: Option<&Folder>, tool: &str, arguments: &mut JsonObj
         ));
     };
     let Value::String(path) = path else {
-        return Err(Failure::invalid(
-            "path is not text.",
-            "Give the file's name.",
-        ));
+        return Err(Failure::invalid("path is not text.", "Give the file's name."));
     };
-    if arguments
-        .get("content")
-        .is_some_and(|content| !content.is_null())
-    {
-        return Err(Failure::invalid(
-            "Both path and content are given.",
-            "Give only path.",
-        ));
+    if arguments.get("content").is_some_and(|content| !content.is_null()) {
+        return Err(Failure::invalid("Both path and content are given.", "Give only path."));
     }
     let reading = tokio::task::spawn_blocking(move || folder.read(&path));
     if let Value::Object(file) = json!(reading.await.map_err(Failure::internal)??) {

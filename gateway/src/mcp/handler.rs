@@ -58,13 +58,8 @@ impl Handler {
         answer: Option<Answer>,
     ) -> Result<Value> {
         let started = Instant::now();
-        let outcome = self
-            .database
-            .mcp_call(&caller.key, tool, arguments, answer)
-            .await;
-        let code = outcome
-            .as_ref()
-            .map_or_else(|failure| &*failure.code, |_| "ok");
+        let outcome = self.database.mcp_call(&caller.key, tool, arguments, answer).await;
+        let code = outcome.as_ref().map_or_else(|failure| &*failure.code, |_| "ok");
         let name: String = tool.chars().take(64).collect();
         tracing::info!(tool = name, outcome = code, elapsed = ?started.elapsed(), "call");
         match &outcome {
@@ -72,7 +67,7 @@ impl Handler {
                 let _ = caller.verdict.set(Err(failure.clone()));
             }
             // These can arise before the extension has seen the key.
-            Err(_) if [UNAVAILABLE, "invalid_argument", "database_error"].contains(&code) => {}
+            Err(_) if [UNAVAILABLE, "invalid_argument", "internal"].contains(&code) => {}
             _ => drop(caller.verdict.set(Ok(()))),
         }
         outcome
@@ -115,11 +110,7 @@ impl ServerHandler for Handler {
             return reply(Err(self.database.record_failure(key, tool, failure).await));
         }
 
-        let approval = Approval {
-            key,
-            tool,
-            arguments: &arguments,
-        };
+        let approval = Approval { key, tool, arguments: &arguments };
         let answer = match approval.answer_in(&request) {
             Ok(answer) => answer,
             Err(failure) => {
@@ -127,10 +118,7 @@ impl ServerHandler for Handler {
             }
         };
         let outcome = self.run(caller, tool, &arguments, answer).await;
-        let question = outcome
-            .as_ref()
-            .err()
-            .and_then(|failure| failure.question.as_ref());
+        let question = outcome.as_ref().err().and_then(|failure| failure.question.as_ref());
         // A retry has been asked already: asking again after a cancel would never end.
         let Some(question) = question.filter(|_| request.request_state.is_none()) else {
             return reply(outcome);
@@ -148,10 +136,9 @@ impl ServerHandler for Handler {
 fn reply(outcome: Result<Value>) -> Reply<CallToolResponse> {
     match outcome {
         Ok(result) => Ok(CallToolResult::structured(result).into()),
-        Err(failure) if failure.code == "unknown_tool" => Err(ErrorData::invalid_params(
-            failure.message.clone(),
-            Some(json!(failure)),
-        )),
+        Err(failure) if failure.code == "unknown_tool" => {
+            Err(ErrorData::invalid_params(failure.message.clone(), Some(json!(failure))))
+        }
         Err(failure) => {
             Ok(CallToolResult::error(vec![ContentBlock::text(failure.to_json())]).into())
         }

@@ -50,19 +50,12 @@ pub async fn serve(database: Database, listen: &str, public_url: Option<&Url>) -
 }
 
 fn routes(database: Database, settings: StreamableHttpServerConfig) -> Router {
-    let handler = Handler {
-        database: database.clone(),
-        caller: None,
-        files: None,
-    };
+    let handler = Handler { database: database.clone(), caller: None, files: None };
     let sessions = Arc::new(NeverSessionManager::default());
     let mcp = StreamableHttpService::new(move || Ok(handler.clone()), sessions, settings);
     Router::new()
         .route_service("/mcp", mcp)
-        .route_layer(middleware::from_fn_with_state(
-            database.clone(),
-            authenticate,
-        ))
+        .route_layer(middleware::from_fn_with_state(database.clone(), authenticate))
         .route("/healthz", get(health))
         .with_state(database)
 }
@@ -72,10 +65,7 @@ fn transport_settings(address: SocketAddr, public_url: Option<&Url>) -> Streamab
     let mut hosts = ["localhost", "127.0.0.1", "::1"].map(String::from).to_vec();
     hosts.push(address.ip().to_string());
     let port = address.port();
-    let mut origins = vec![
-        format!("http://{address}"),
-        format!("http://localhost:{port}"),
-    ];
+    let mut origins = vec![format!("http://{address}"), format!("http://localhost:{port}")];
     if let Some(url) = public_url
         && let (Some(host), Some(port)) = (url.host_str(), url.port_or_known_default())
     {
@@ -126,10 +116,8 @@ fn refusal(failure: &Failure, challenge: &'static str) -> Response {
     if !failure.is_unauthenticated() {
         return unavailable(failure);
     }
-    let headers = [
-        (header::WWW_AUTHENTICATE, challenge),
-        (header::CONTENT_TYPE, "application/json"),
-    ];
+    let headers =
+        [(header::WWW_AUTHENTICATE, challenge), (header::CONTENT_TYPE, "application/json")];
     (StatusCode::UNAUTHORIZED, headers, failure.to_json()).into_response()
 }
 

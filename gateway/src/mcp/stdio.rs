@@ -15,11 +15,7 @@ use crate::failure::{Failure, Result};
 pub async fn serve(database: Database, key: String, files: Option<Folder>) -> Result<()> {
     database.check_login().await?;
     check_key(&database, &key).await?;
-    let handler = Handler {
-        database,
-        caller: Some(Arc::new(Caller::new(key))),
-        files,
-    };
+    let handler = Handler { database, caller: Some(Arc::new(Caller::new(key))), files };
     let (input, output) = stdio_pipes();
     let transport =
         AsyncRwTransport::new_server(input, output).with_max_line_length(LARGEST_MESSAGE);
