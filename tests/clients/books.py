@@ -1,6 +1,7 @@
 """A throw-away Balance, and the official MCP SDK's client for it."""
 
 import json
+import logging
 import os
 import re
 import subprocess
@@ -17,6 +18,9 @@ PROJECT = Path(__file__).resolve().parents[2]
 PROGRAM = os.environ.get("BALANCE_PROGRAM", str(PROJECT / "target/debug/balance"))
 
 Json = dict[str, Any]
+
+# unittest runs asyncio in debug mode, which reports every step that takes a tenth of a second.
+logging.getLogger("asyncio").setLevel(logging.ERROR)
 
 
 class Books:
