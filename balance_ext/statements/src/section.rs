@@ -57,7 +57,7 @@ pub fn assemble(
                 .ok_or_else(|| too_many_places(row.line, &row.amount.to_string(), context))?;
         }
         ledger.add(section);
-        put_oldest_first(&mut section.rows, |row| Some(row.date));
+        put_oldest_first(&mut section.rows, |row| (!row.pending).then_some(row.date));
         if rows.is_empty() {
             rows = std::mem::take(&mut section.rows);
         }
@@ -130,7 +130,8 @@ fn keep_one_account(
 
 /// Reversing, unlike sorting, keeps the order of a day's items right.
 fn put_oldest_first<T>(items: &mut [T], date: impl Fn(&T) -> Option<Date>) {
-    if let (Some(first), Some(last)) = (items.first().and_then(&date), items.last().and_then(&date))
+    if let (Some(first), Some(last)) =
+        (items.iter().find_map(&date), items.iter().rev().find_map(&date))
         && first > last
     {
         items.reverse();

@@ -61,6 +61,8 @@ pub fn to_text(bytes: &[u8]) -> Result<String, Problem> {
 
 fn decode(bytes: &[u8]) -> String {
     let mut detector = chardetng::EncodingDetector::new(chardetng::Iso2022JpDetection::Deny);
-    detector.feed(bytes, true);
+    // Detection is slow, and needs only a sample from where the plain ASCII ends.
+    let end = bytes.len().min(encoding_rs::Encoding::ascii_valid_up_to(bytes) + 256 * 1024);
+    detector.feed(&bytes[..end], end == bytes.len());
     detector.guess(None, chardetng::Utf8Detection::Allow).decode(bytes).0.into_owned()
 }

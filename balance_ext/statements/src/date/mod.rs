@@ -2,6 +2,7 @@
 
 mod names;
 mod order;
+mod parts;
 mod time;
 
 use jiff::ToSpan;
@@ -9,8 +10,8 @@ use jiff::civil::Date;
 
 use crate::DateOrder;
 use crate::number::Number;
-use crate::words::Folded;
 pub use order::{Evidence, settle};
+use parts::{Part, Split, split};
 use time::{is_time_or_nothing, skip_time};
 
 /// A written date, before the file's order of day and month is known.
@@ -20,13 +21,6 @@ pub struct Written {
     readings: [Option<Date>; 3],
     /// Nobody writes the month first with points.
     has_points: bool,
-}
-
-#[derive(Clone, Copy)]
-enum Part {
-    /// A value and its count of digits.
-    Digits(i32, usize),
-    Month(i32),
 }
 
 impl Written {
@@ -104,65 +98,25 @@ impl Written {
         Self { readings: [Some(date); 3], has_points: false }
     }
 
+    /// The date that the text starts with, and its length. A cell allows more forms than prose.
     fn at_start(text: &str, is_cell: bool) -> Option<(Self, usize)> {
-        let mut parts = [Part::Month(0); 3];
-        let (mut count, mut rest, mut gaps) = (0, text, [""; 3]);
-        while count < 3 {
-            let digits = rest.bytes().take_while(u8::is_ascii_digit).count();
-            if digits >= 8 && count == 0 && is_cell {
-                let has_time = matches!(digits, 12 | 14);
-                return (digits == 8 || has_time)
-                    .then(|| Some((Self::compact(&rest[..8])?, text.len() - rest.len() + 8)))?;
-            }
-            let length = if digits > 0 {
-                digits
-            } else {
-                rest.find(|letter: char| !letter.is_alphabetic()).unwrap_or(rest.len())
-            };
-            let word = &rest[..length];
-            if length == 0 || digits > 4 {
-                return None;
-            } else if digits > 0 {
-                parts[count] = Part::Digits(word.parse().ok()?, digits);
-                count += 1;
-            } else {
-                let word = Folded::new(word);
-                // "mar." is Tuesday in "mar. 5 mars 2024".
-                let month = names::month(word.as_str())
-                    .filter(|_| count > 0 || !names::has_month(&rest[length..]) || !is_cell);
-                if let Some(month) = month {
-                    parts[count] = Part::Month(month);
-                    count += 1;
-                } else if !(names::FILLERS.equal(&word) && count > 0
-                    || is_cell && count == 0 && names::WEEKDAYS.equal(&word))
-                {
-                    return None;
-                }
-            }
-            rest = &rest[length..];
-            if count < 3 {
-                let after = rest
-                    .trim_start_matches([' ', '\u{a0}', '\u{202f}', '.', '/', '-', '–', '\'', ',']);
-                gaps[count] = &rest[..rest.len() - after.len()];
-                rest = after;
-            }
+        if is_cell && matches!(text.bytes().take_while(u8::is_ascii_digit).count(), 8 | 12 | 14) {
+            return Some((Self::compact(&text[..8])?, 8));
         }
-        let is_numeric = parts.iter().all(|part| matches!(part, Part::Digits(..)));
-        let (first, second) = (gaps[1].trim(), gaps[2].trim());
+        let Split { parts, gaps: [first, second], rest } = split(text, is_cell)?;
         let length = text.len() - rest.len();
-        // "1 234.56" and "12.50 2024" are no dates. Quicken writes "1/31'24".
-        let gaps_fit = (first == second && first != "," && (is_cell || !first.is_empty()))
-            || (first, second) == ("/", "'");
-        if (is_numeric && !gaps_fit && !text[..length].contains(char::is_alphabetic))
-            || (!is_cell
-                && rest
+        let fits = if text[..length].contains(char::is_alphabetic) {
+            // In "Jan 14 10:30" the hour is no year.
+            is_cell
+                || !rest
                     .strip_prefix(':')
                     .is_some_and(|rest| rest.starts_with(|next: char| next.is_ascii_digit()))
-                && !is_numeric)
-        {
-            return None;
-        }
-        Some((Self::from_parts(parts, first == ".")?, length))
+        } else {
+            // "1 234.56" and "12.50 2024" are no dates. Quicken writes "1/31'24".
+            (first == second && first != "," && (is_cell || !first.is_empty()))
+                || (first, second) == ("/", "'")
+        };
+        Some((Self::from_parts(parts, first == ".").filter(|_| fits)?, length))
     }
 
     fn compact(digits: &str) -> Option<Self> {

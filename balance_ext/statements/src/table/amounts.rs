@@ -131,12 +131,15 @@ fn by_rank<'a>(table: &Table<'a>, candidates: &[(Amounts, Rank)]) -> Result<Mone
         let balance = table.given.balance.unwrap_or(balance).map(|column| table.figures(column));
         Money { amounts, signs: flags::signs(table, amounts), fee: None, balance }
     };
-    let Some(&(best, rank)) = candidates.first() else {
+    // Plain whole numbers may as well be counts or ids.
+    let is_credible = |(amounts, rank): &&(Amounts, Rank)| {
+        let looks_right =
+            amounts.columns().all(|column| profiles.columns[column].looks_like_money());
+        !rank.is_guess() || looks_right || table.context.places == 0
+    };
+    let Some(&(best, rank)) = candidates.first().filter(is_credible) else {
         // Reading a named column reports the line of the first cell that is no amount.
-        let named = profiles.all(|column| {
-            matches!(role(column), Role::Amount | Role::MoneyOut | Role::MoneyIn)
-                && !column.holds_dates()
-        });
+        let named = candidates::named(table);
         return named.first().map(|column| money(Amounts::Single(table.figures(*column)), None)).ok_or_else(|| {
             Problem::ambiguous(
                 "No column was recognized as the amount.",
@@ -145,8 +148,10 @@ fn by_rank<'a>(table: &Table<'a>, candidates: &[(Amounts, Rank)]) -> Result<Mone
         });
     };
     let own = values(table, best);
+    // An unnamed column without a minus may be the balance beside sparser amounts.
+    let is_unsure = rank.is_guess() && own.iter().all(Decimal::is_sign_positive);
     let is_rival = |(other, other_rank): &&(Amounts, Rank)| {
-        *other_rank == rank && values(table, *other) != own
+        (is_unsure || *other_rank == rank) && values(table, *other) != own
     };
     let rivals: Vec<Amounts> =
         candidates.iter().filter(is_rival).map(|(other, _)| *other).collect();

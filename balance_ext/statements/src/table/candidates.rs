@@ -1,6 +1,7 @@
 //! The ways in which a table's amounts could be read, ranked by name and by the look of the cells.
 
 use super::money::Amounts;
+use super::profile::Profile;
 use super::roles::{Role, role};
 use super::{Table, names, scope};
 
@@ -15,6 +16,13 @@ pub struct Rank {
     pub is_sparse: bool,
     is_foreign: bool,
     source: Source,
+}
+
+impl Rank {
+    /// Whether only the look of one column's cells speaks for the reading.
+    pub fn is_guess(self) -> bool {
+        self.source == Source::Unnamed
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -62,7 +70,10 @@ pub fn find(table: &Table) -> Vec<(Amounts, Rank)> {
     };
     let mut found = by_name(table, &outs, &ins);
     found.retain(|(amounts, _)| covered(*amounts) > 0 || rows.is_empty());
-    if found.is_empty() {
+    // Where the named column is unreadable, another must not stand in for it.
+    if found.is_empty()
+        && named(table).iter().all(|column| table.profiles.columns[*column].filled == 0)
+    {
         found = by_look(table);
     }
     let most = found.iter().map(|(amounts, _)| covered(*amounts)).max().unwrap_or(0);
@@ -90,6 +101,13 @@ pub fn find(table: &Table) -> Vec<(Amounts, Rank)> {
     ranked.sort_by_key(|(_, rank)| *rank);
     ranked.truncate(MAX_CANDIDATES);
     ranked
+}
+
+/// The columns that are named as amounts, whatever they hold.
+pub fn named(table: &Table) -> Vec<usize> {
+    let is_amount =
+        |column: &Profile| matches!(role(column), Role::Amount | Role::MoneyOut | Role::MoneyIn);
+    table.profiles.all(|column| is_amount(column) && !column.holds_dates())
 }
 
 fn pair(table: &Table, money_out: Option<usize>, money_in: Option<usize>) -> Amounts {

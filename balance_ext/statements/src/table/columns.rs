@@ -40,7 +40,8 @@ impl<'a> Columns<'a> {
         let date =
             given.date.or(remembered.date).flatten().or(dates.first().or(named.first()).copied());
         let date = date.ok_or_else(Problem::no_transactions)?;
-        dates.retain(|index| *index != date);
+        // A sort code looks like a date.
+        dates.retain(|index| *index != date && !profiles.columns[*index].is(&names::OTHER_FIGURE));
 
         // Names decide wherever they can, so that two downloads describe a row alike.
         let is_text = |column: &Profile| {

@@ -19,13 +19,19 @@ pub fn find<'a>(table: &Table<'a>, amount: Figures) -> Option<Flags<'a>> {
         .filter(|flags| marked(flags) > 0)
         .collect();
     // A second column of marks, right after the balance, is the balance's.
-    if found.len() > 1 {
+    if found.len() > 1 && found.iter().any(|flags| flags.column == amount.column + 1) {
         found.retain(|flags| {
             flags.column.checked_sub(1).is_none_or(|before| !columns[before].is(&names::BALANCE))
         });
     }
     // Blanks say least, so a column without them goes first.
-    found.into_iter().rev().max_by_key(|flags| (marked(flags), columns[flags.column].filled))
+    found.into_iter().rev().max_by_key(|flags| {
+        (
+            marked(flags),
+            columns[flags.column].filled,
+            flags.meanings.iter().filter(|(value, _)| !value.is_empty()).count(),
+        )
+    })
 }
 
 fn read<'a>(table: &Table, column: &Profile<'a>, is_named: bool) -> Flags<'a> {

@@ -141,6 +141,17 @@ fn read_grid(grid: &Grid, context: &Context) -> Result<Section, Problem> {
     };
     let proved = balances::settle(&mut body, &mut section, context);
     body.doubts.settle(proved)?;
+    // A header over no rows is an empty statement, but not over lines that were not understood.
+    let has_digits = |record: &Record| {
+        record.filled().any(|cell| cell.contains(|letter: char| letter.is_ascii_digit()))
+    };
+    if body.rows.is_empty()
+        && body.notes.is_empty()
+        && body.left_out == 0
+        && table.parts.body.iter().any(has_digits)
+    {
+        return Err(Problem::no_transactions());
+    }
     let account = table.sample().first().map(|row| row.optional(table.columns.account));
     section.account = account.and_then(titles::account_number).or(body.titles.account);
     section.currency = states_currency.then(|| context.currency.into());

@@ -65,6 +65,7 @@ fn reads_camt() {
     check(&[
         ("a pending entry", "EUR", &camt("5.50", &pending), "01-13 -4.50, 01-14 -1.00 pending; 10.00 to 5.50 passed"),
         ("a batch is one row", "EUR", &camt("5.50", &entry("2025-01-13", "-4.50", "BOOK", &detail.repeat(2))), "01-13 -4.50; 10.00 to 5.50 passed"),
+        ("a notification", "EUR", &format!("<BkToCstmrDbtCdtNtfctn><Ntfctn>{booked}</Ntfctn></BkToCstmrDbtCdtNtfctn>"), "01-13 -4.50"),
         ("a missing entry", "EUR", &camt("3.50", &booked), "01-13 -4.50; 10.00 to 3.50 line 1: 3.50, not 5.50"),
         ("another currency", "USD", &camt("5.50", &booked), "!WrongCurrency \"EUR\""),
         ("cut short", "EUR", camt("5.50", &booked).split("</Stmt>").next().unwrap(), "!Unreadable ends in the middle"),
@@ -84,6 +85,7 @@ fn reads_mt940() {
         ("reversals across New Year", "EUR", &mt940(":61:2412310102RCR4,5NTRFA\n:61:2501021231RD9,NTRFB", "C250102EUR14,5"), "2024-12-31 9.00, 01-02 -4.50; 10.00 to 14.50 passed"),
         ("30 February", "EUR", &mt940(":61:250230D14,5NCHGNONREF", "D250228EUR4,5"), "02-28 -14.50; 10.00 to -4.50 passed"),
         ("a gap between pages", "EUR", &format!("{page}\n{page}"), "01-13 -4.50, 01-13 -4.50; 10.00 to 5.50 line 11: 10.00, not 5.50"),
+        ("an interim report", "EUR", ":20:1\n:25:123\n:34F:EUR0,\n:61:250113D4,5NTRFX\n:90D:1EUR4,5", "01-13 -4.50"),
         ("a bad row", "EUR", &mt940(":61:250113X4,5NTRF", "C250113EUR5,5"), "!Unreadable Line 5"),
         ("cut short", "EUR", page.split(":62F").next().unwrap(), "!Unreadable ends in the middle"),
     ]);
