@@ -148,7 +148,9 @@ fn plain(schema: &mut schemars::Schema) {
     {
         let only = only.clone();
         fields.remove("anyOf");
-        only.into_iter().for_each(|(key, value)| drop(fields.entry(key).or_insert(value)));
+        for (key, value) in only {
+            fields.entry(key).or_insert(value);
+        }
     }
     if let Some(Value::String(description)) = fields.get_mut("description") {
         *description = description.replace('\n', " ");

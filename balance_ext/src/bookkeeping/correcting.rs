@@ -180,7 +180,8 @@ impl CorrectEntry {
         let taxed = original.iter().any(|line| line.tax_rate.is_some());
         let parts =
             places(&|account, line| !(tax::is_tax_account(account) && line.tax_rate.is_some()));
-        if !by_amount && !(taxed && self.category.is_some() && parts.len() == 2) {
+        let retaxed = taxed && self.category.is_some() && parts.len() == 2;
+        if !by_amount && !retaxed {
             return Ok(lines);
         }
         let &[first, second] = &parts[..] else { return Err(needs_lines("amount")) };

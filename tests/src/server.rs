@@ -1,0 +1,106 @@
+//! A private server that ends with its handle, or with the process.
+
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+use std::sync::{Mutex, OnceLock};
+
+use crate::Sql;
+
+/// The `balance` program, built with the same profile as the caller.
+pub fn program() -> PathBuf {
+    let caller = std::env::current_exe().unwrap();
+    let found =
+        caller.ancestors().skip(1).map(|folder| folder.join("balance")).find(|path| path.is_file());
+    found.expect("the balance program is built: run `make test`")
+}
+
+/// One of the programs of the PostgreSQL that the extension was built for.
+pub fn postgres_program(name: &str) -> PathBuf {
+    let pg_config =
+        std::env::var_os("PG_CONFIG").filter(|path| !path.is_empty()).unwrap_or("pg_config".into());
+    let folder = Command::new(pg_config).arg("--bindir").output().expect("pg_config runs").stdout;
+    Path::new(String::from_utf8(folder).unwrap().trim()).join(name)
+}
+
+pub struct Server {
+    pub home: PathBuf,
+    /// The superuser's.
+    pub admin_url: String,
+    /// Stops the server and removes its files when its standard input closes.
+    watchdog: Mutex<Child>,
+}
+
+impl Server {
+    /// The server that most tests share, each as a tenant of its own.
+    pub fn shared() -> &'static Server {
+        static SHARED: OnceLock<Server> = OnceLock::new();
+        SHARED.get_or_init(|| {
+            let server = Server::start();
+            server.admin().run("ALTER SYSTEM SET fsync = off");
+            server.admin().run("SELECT pg_reload_conf()");
+            server
+        })
+    }
+
+    pub fn start() -> Server {
+        let home = tempfile::Builder::new().prefix("balance-test-").tempdir().unwrap().keep();
+        let watchdog = Command::new("sh")
+            .args(["-c", r#"trap '' INT TERM; read -r _; "$0" db stop; rm -rf "$BALANCE_HOME""#])
+            .arg(program())
+            .env("BALANCE_HOME", &home)
+            .env_remove("BALANCE_DATABASE_URL")
+            .stdin(Stdio::piped())
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .spawn()
+            .unwrap();
+        let mut server = Server { home, admin_url: String::new(), watchdog: Mutex::new(watchdog) };
+        server.admin_url = server.output(&["db", "url", "--admin"]);
+        server
+    }
+
+    /// `balance`, on this server and without a key.
+    pub fn command(&self) -> Command {
+        let mut command = Command::new(program());
+        command
+            .env("BALANCE_HOME", &self.home)
+            .env_remove("BALANCE_DATABASE_URL")
+            .env_remove("BALANCE_KEY");
+        command
+    }
+
+    fn output(&self, arguments: &[&str]) -> String {
+        let output = self.command().args(arguments).output().unwrap();
+        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+        String::from_utf8(output.stdout).unwrap().trim().to_owned()
+    }
+
+    /// Restarts it with these settings.
+    pub fn configure(&mut self, settings: &[(&str, &str)]) {
+        for (name, value) in settings {
+            self.admin().run(&format!("ALTER SYSTEM SET {name} = '{value}'"));
+        }
+        self.output(&["db", "stop"]);
+        self.admin_url = self.output(&["db", "url", "--admin"]);
+    }
+
+    pub fn url(&self, login: &str) -> String {
+        self.admin_url.replacen("//postgres@", &format!("//{login}@"), 1)
+    }
+
+    pub fn admin(&self) -> Sql {
+        Sql::connect(&self.admin_url)
+    }
+
+    /// A login that has `balance_client` and nothing else.
+    pub fn client(&self) -> Sql {
+        Sql::connect(&self.url("balance_gateway"))
+    }
+}
+
+impl Drop for Server {
+    fn drop(&mut self) {
+        // Waiting closes its input first.
+        let _ = self.watchdog.get_mut().map(Child::wait);
+    }
+}

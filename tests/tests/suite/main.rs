@@ -1,0 +1,6 @@
+//! Every test that needs a server, in one program so that they share it.
+
+mod accounts;
+mod entries;
+mod reports;
+mod tax;
