@@ -86,17 +86,6 @@ fn build_library(postgres: &Installation, out: &Path) -> Result<PathBuf> {
         .env_remove("CLIPPY_ARGS")
         .env_remove("CARGO_FEATURE_DEFAULT")
         .env_remove("CARGO_FEATURE_EXTENSION");
-    if cfg!(target_os = "linux") && env::var_os("BINDGEN_EXTRA_CLANG_ARGS").is_none() {
-        // conda-forge's PostgreSQL includes <xlocale.h>, which glibc has dropped.
-        let headers = target.join("include");
-        let header = headers.join("xlocale.h");
-        if !header.exists() {
-            fs::create_dir_all(&headers)?;
-            fs::write(header, "#include <locale.h>\n")?;
-        }
-        let search = format!("-idirafter \"{}\"", headers.display());
-        cargo.env("BINDGEN_EXTRA_CLANG_ARGS", search);
-    }
     if !cargo.status()?.success() {
         return Err("The extension did not build; the cause is above.".into());
     }

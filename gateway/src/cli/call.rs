@@ -106,8 +106,7 @@ async fn describe(session: &Session, name: Option<&str>, output: Output) -> Resu
     let definitions: Vec<Value> = session.database.tools(&session.key).await?;
     let Some(name) = name else {
         let tools = definitions.iter().map(database::parse::<Tool>);
-        let rows =
-            tools.map(|tool| tool.map(|tool| vec![tool.name, first_sentence(&tool.description)]));
+        let rows = tools.map(|tool| tool.map(|tool| vec![tool.name, opening(&tool.description)]));
         let rows = rows.collect::<Result<Vec<_>>>()?;
         output.result_as(&json!({"tools": definitions}), || table(None, &rows))?;
         output.note("\n`balance call TOOL --describe` explains a tool's arguments.");
@@ -123,8 +122,10 @@ async fn describe(session: &Session, name: Option<&str>, output: Output) -> Resu
     output.result_as(definition, || blocks([tool.description, indent(&arguments)]))
 }
 
-fn first_sentence(text: &str) -> String {
-    printable(text.split(". ").next().unwrap_or(text).trim_end_matches('.'))
+/// The first sentence, and the next ones while that says too little.
+fn opening(text: &str) -> String {
+    let end = text.match_indices(". ").map(|(index, _)| index).find(|index| *index > 20);
+    printable(text[..end.unwrap_or(text.len())].trim_end_matches('.'))
 }
 
 fn argument_rows(schema: &Schema, prefix: &str) -> Vec<Vec<String>> {

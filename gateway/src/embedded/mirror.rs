@@ -8,8 +8,14 @@ use super::extension::{Extension, under};
 use super::installation::Installation;
 use crate::failure::{AtPath, Result};
 
-/// Builds the mirror afresh under `root`, and returns its `postgres` program.
-pub fn build(root: &Path, postgres: &Installation, extension: &Extension) -> Result<PathBuf> {
+pub struct Mirror {
+    pub program: PathBuf,
+    /// Options that the program needs to find the extension.
+    pub options: Vec<String>,
+}
+
+/// Builds the mirror afresh under `root`.
+pub fn build(root: &Path, postgres: &Installation, extension: &Extension) -> Result<Mirror> {
     remove(root)?;
     let extensions = postgres.shared.join("extension");
     let mut linked = vec![&extensions, &postgres.shared, &postgres.modules];
@@ -36,7 +42,21 @@ pub fn build(root: &Path, postgres: &Installation, extension: &Extension) -> Res
             }
         }
     }
-    Ok(program)
+    let options = search_paths(root, postgres);
+    Ok(Mirror { program, options })
+}
+
+/// conda-forge's build keeps to its original folders wherever its program is. From version 18 on
+/// it can be told where to look, in lists that have no way to quote a colon.
+fn search_paths(root: &Path, postgres: &Installation) -> Vec<String> {
+    if postgres.major < 18 || root.to_str().is_none_or(|root| root.contains(':')) {
+        return Vec::new();
+    }
+    let (shared, modules) = (under(root, &postgres.shared), under(root, &postgres.modules));
+    vec![
+        format!("--extension_control_path={}", shared.display()),
+        format!("--dynamic_library_path={}", modules.display()),
+    ]
 }
 
 pub fn remove(folder: &Path) -> Result<()> {

@@ -107,8 +107,8 @@ impl Home {
         // Backends keep the library that they loaded, so a new one takes a restart.
         process::stop(self)?;
         operator.claim_mirror(self)?;
-        let program = mirror::build(&operator.mirror(self)?, &postgres, extension)?;
-        process::start(self, &program, &operator)?;
+        let mirror = mirror::build(&operator.mirror(self)?, &postgres, extension)?;
+        process::start(self, &mirror, &operator)?;
         if !is_current {
             Handle::current().block_on(cluster::set_up(self))?;
             let fingerprint = extension.fingerprint();

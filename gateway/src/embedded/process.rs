@@ -12,6 +12,7 @@ use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 
 use super::home::Home;
+use super::mirror::Mirror;
 use super::operator::Operator;
 use super::server_failure;
 use crate::failure::{AtPath, Result};
@@ -66,7 +67,8 @@ pub fn settle(home: &Home) -> Result<bool> {
     })
 }
 
-pub fn start(home: &Home, program: &Path, operator: &Operator) -> Result<()> {
+pub fn start(home: &Home, mirror: &Mirror, operator: &Operator) -> Result<()> {
+    let program = mirror.program.as_path();
     // A pipe of the caller's that the server kept open would never signal its end.
     close_fds::set_fds_cloexec_threadsafe(3, &[]);
     let life = wait_for(home, || take_life_lock(home))?;
@@ -88,6 +90,7 @@ pub fn start(home: &Home, program: &Path, operator: &Operator) -> Result<()> {
         .args([program, Path::new("-D"), &data.path])
         .args([Path::new("-k"), socket_folder])
         .args(["-c", MARK])
+        .args(&mirror.options)
         .stdout(log.try_clone().at(program)?)
         .stderr(log)
         .process_group(0)
