@@ -8,6 +8,7 @@ mod embedded;
 mod failure;
 mod mcp;
 mod statement_file;
+mod web;
 
 fn main() -> std::process::ExitCode {
     cli::main()

@@ -57,6 +57,7 @@ fn routes(database: Database, settings: StreamableHttpServerConfig) -> Router {
         .route_service("/mcp", mcp)
         .route_layer(middleware::from_fn_with_state(database.clone(), authenticate))
         .route("/healthz", get(health))
+        .merge(crate::web::routes())
         .with_state(database)
 }
 

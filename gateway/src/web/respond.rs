@@ -1,0 +1,58 @@
+//! Turns a template, or a failure, into a page.
+
+use askama::Template;
+use axum::http::StatusCode;
+use axum::response::{Html, IntoResponse, Response};
+
+use crate::database::UNAVAILABLE;
+use crate::failure::Failure;
+
+pub fn render(page: &impl Template) -> Response {
+    match page.render() {
+        Ok(html) => Html(html).into_response(),
+        Err(cause) => {
+            tracing::error!(%cause, "a page could not be rendered");
+            StatusCode::INTERNAL_SERVER_ERROR.into_response()
+        }
+    }
+}
+
+/// A failure as a whole page. A handler that returns `Result<Response, Problem>` can use `?`.
+#[derive(Template)]
+#[template(path = "problem.html")]
+pub struct Problem {
+    status: StatusCode,
+    heading: &'static str,
+    failure: Failure,
+}
+
+impl From<Failure> for Problem {
+    fn from(mut failure: Failure) -> Self {
+        let (status, heading) = verdict(&failure);
+        // The cause can name the database's address, and the reader may be anyone.
+        if status.is_server_error() {
+            tracing::error!(cause = %failure, "a page failed");
+            let hint = "Try again shortly. The gateway's log has the cause.";
+            failure = Failure::new(&failure.code, "Balance could not answer.", hint);
+        }
+        Self { status, heading, failure }
+    }
+}
+
+impl IntoResponse for Problem {
+    fn into_response(self) -> Response {
+        (self.status, render(&self)).into_response()
+    }
+}
+
+pub fn verdict(failure: &Failure) -> (StatusCode, &'static str) {
+    match &*failure.code {
+        "unauthenticated" => (StatusCode::UNAUTHORIZED, "Not signed in"),
+        "forbidden" => (StatusCode::FORBIDDEN, "Not allowed"),
+        "not_found" => (StatusCode::NOT_FOUND, "Not found"),
+        "too_large" => (StatusCode::PAYLOAD_TOO_LARGE, "Too large"),
+        UNAVAILABLE | "not_installed" => (StatusCode::SERVICE_UNAVAILABLE, "Unavailable"),
+        "internal" => (StatusCode::INTERNAL_SERVER_ERROR, "Something went wrong"),
+        _ => (StatusCode::BAD_REQUEST, "That did not work"),
+    }
+}
