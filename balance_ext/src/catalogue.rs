@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use crate::access::{Credential, Scope, keys, members};
 use crate::pg::{Jsonb, export};
 use crate::tool::{Action, Actor, Handler, Tool};
-use crate::{audit, bookkeeping, proposals, reports, tax};
+use crate::{audit, bookkeeping, documents, proposals, reports, tax};
 
 static TOOLS: &[Tool] = &[
     Tool::action::<bookkeeping::ListBooks>(),
@@ -46,6 +46,10 @@ static MANAGEMENT: &[Actor] = &[
     Actor::of::<members::ListMembers>(),
     Actor::of::<members::RemoveMember>(),
     Actor::of::<members::SetAccess>(),
+    Actor::of::<documents::UploadStatement>(),
+    Actor::of::<documents::AttachReceipt>(),
+    Actor::of::<documents::ReadReceipt>(),
+    Actor::of::<documents::RemoveDocument>(),
 ];
 
 pub fn find(name: &str) -> Result<&'static Tool> {

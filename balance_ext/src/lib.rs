@@ -7,6 +7,7 @@ mod audit;
 mod bookkeeping;
 mod call;
 mod catalogue;
+mod documents;
 mod ledger;
 mod migrate;
 mod page;

@@ -23,6 +23,7 @@ fn migrate() -> Result<i32> {
             "ledger",
             "proposals",
             "audit",
+            "documents",
             "grants",
         ];
         files.into_iter().for_each(pg::run_script);

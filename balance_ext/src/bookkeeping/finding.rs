@@ -4,6 +4,7 @@ use balance_core::{Amount, CurrencyCode, Date, Period, Result};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::documents::{Receipt, receipts_of};
 use crate::ledger::register::{Filter, Sums, balances_after};
 use crate::ledger::search::{Needle, Source};
 use crate::ledger::{AccountId, AccountType, Book, Entry, EntryId, EntryKind, ShownEntry};
@@ -49,6 +50,8 @@ struct Found {
     lines_not_shown: Option<usize>,
     #[serde(skip_serializing_if = "Option::is_none")]
     reversed_by: Option<EntryId>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    receipts: Option<Vec<Receipt>>,
     #[serde(flatten)]
     step: Option<Step>,
 }
@@ -84,7 +87,8 @@ impl Read for SearchEntries {
         };
         let before = read_cursor(self.cursor.as_deref())?.map(|(date, id)| (date, EntryId(id)));
         let page = filter.page(book, before, limit.fetch());
-        let reversals = book.reversals_of(&page.iter().map(|entry| entry.id).collect::<Vec<_>>());
+        let ids: Vec<_> = page.iter().map(|entry| entry.id).collect();
+        let (reversals, mut receipts) = (book.reversals_of(&ids), receipts_of(book, &ids));
 
         let mut balances = None;
         let mut entries = Vec::new();
@@ -104,6 +108,7 @@ impl Read for SearchEntries {
                 entry,
                 lines_not_shown,
                 reversed_by: reversals.get(&stored.id).copied(),
+                receipts: receipts.remove(&stored.id),
                 step,
             });
         }
