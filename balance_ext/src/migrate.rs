@@ -24,6 +24,7 @@ fn migrate() -> Result<i32> {
             "proposals",
             "audit",
             "documents",
+            "banking",
             "grants",
         ];
         files.into_iter().for_each(pg::run_script);
