@@ -31,7 +31,7 @@ lint: $(PYTHON_TOOLS)
 	shellcheck scripts/* .ci/run
 
 bench: build
-	cargo run --locked --release --package balance_tests --bin bench
+	cargo run --locked --release --package balance_tests --bin bench -- $(BENCH)
 
 $(PYTHON_TOOLS): tests/clients/requirements.txt
 	@scripts/install-packages python

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
-use std::sync::{Mutex, OnceLock};
+use std::sync::OnceLock;
 
 use crate::Sql;
 
@@ -27,7 +27,7 @@ pub struct Server {
     /// The superuser's.
     pub admin_url: String,
     /// Stops the server and removes its files when its standard input closes.
-    watchdog: Mutex<Child>,
+    watchdog: Option<Child>,
 }
 
 impl Server {
@@ -54,9 +54,20 @@ impl Server {
             .stderr(Stdio::null())
             .spawn()
             .unwrap();
-        let mut server = Server { home, admin_url: String::new(), watchdog: Mutex::new(watchdog) };
+        let mut server = Server { home, admin_url: String::new(), watchdog: Some(watchdog) };
         server.admin_url = server.output(&["db", "url", "--admin"]);
         server
+    }
+
+    /// A new database on someone else's server, given a superuser's URL of the form
+    /// `postgresql://postgres@HOST/DATABASE`.
+    pub fn replacing_database(admin_url: &str, name: &str) -> Server {
+        let mut admin = Sql::connect(admin_url);
+        admin.run(&format!("DROP DATABASE IF EXISTS {name}"));
+        admin.run(&format!("CREATE DATABASE {name}"));
+        let admin_url = format!("{}/{name}", admin_url.rsplit_once('/').unwrap().0);
+        Sql::connect(&admin_url).run(include_str!("../../gateway/src/embedded/setup.sql"));
+        Server { home: PathBuf::new(), admin_url, watchdog: None }
     }
 
     /// `balance`, on this server and without a key.
@@ -66,6 +77,9 @@ impl Server {
             .env("BALANCE_HOME", &self.home)
             .env_remove("BALANCE_DATABASE_URL")
             .env_remove("BALANCE_KEY");
+        if self.watchdog.is_none() {
+            command.env("BALANCE_DATABASE_URL", self.url("balance_gateway"));
+        }
         command
     }
 
@@ -101,6 +115,6 @@ impl Server {
 impl Drop for Server {
     fn drop(&mut self) {
         // Waiting closes its input first.
-        let _ = self.watchdog.get_mut().map(Child::wait);
+        let _ = self.watchdog.as_mut().map(Child::wait);
     }
 }
