@@ -55,7 +55,7 @@ impl Server {
             .spawn()
             .unwrap();
         let mut server = Server { home, admin_url: String::new(), watchdog: Some(watchdog) };
-        server.admin_url = server.output(&["db", "url", "--admin"]);
+        server.resume();
         server
     }
 
@@ -94,7 +94,15 @@ impl Server {
         for (name, value) in settings {
             self.admin().run(&format!("ALTER SYSTEM SET {name} = '{value}'"));
         }
+        self.stop();
+        self.resume();
+    }
+
+    pub fn stop(&self) {
         self.output(&["db", "stop"]);
+    }
+
+    pub fn resume(&mut self) {
         self.admin_url = self.output(&["db", "url", "--admin"]);
     }
 

@@ -1,7 +1,12 @@
 //! Every test that needs a server, in one program so that they share it.
 
+mod access;
 mod accounts;
+mod applications;
+mod audit;
 mod documents;
 mod entries;
+mod guards;
+mod proposals;
 mod reports;
 mod tax;

@@ -1,0 +1,200 @@
+//! Behind a pooler, on a standby, and restored from a dump.
+
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::os::unix::process::CommandExt;
+use std::process::{Child, Command, Stdio};
+use std::time::Duration;
+
+use balance_tests::{Key, Server, Sql, postgres_program};
+use serde_json::json;
+
+use super::Wallets;
+
+fn free_port() -> u16 {
+    std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port()
+}
+
+/// A server that also listens on loopback, where it trusts its logins, and that port.
+fn on_loopback() -> (Server, u16) {
+    let (mut server, port) = (Server::start(), free_port());
+    let rules = server.home.join("postgres/data/pg_hba.conf");
+    let local = std::fs::read_to_string(&rules).unwrap();
+    let loopback = "host all all 127.0.0.1/32 trust\nlocal replication all trust\n";
+    std::fs::write(rules, format!("{loopback}{local}")).unwrap();
+    server.configure(&[("listen_addresses", "127.0.0.1"), ("port", &port.to_string())]);
+    (server, port)
+}
+
+struct Running(Child);
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        let _ = self.0.kill();
+        let _ = self.0.wait();
+    }
+}
+
+#[track_caller]
+fn succeeds(command: &mut Command) {
+    let output = command.output().unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+}
+
+#[test]
+fn an_identity_does_not_pass_to_the_next_client_of_pgbouncer() {
+    let ((server, port), pooled) = (on_loopback(), free_port());
+    let (ours, theirs) = (Wallets::on(&server), Wallets::on(&server));
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::set_permissions(&folder, std::fs::Permissions::from_mode(0o755)).unwrap();
+    let settings = folder.path().join("pgbouncer.ini");
+    std::fs::write(&settings, format!(
+        "[databases]\nbalance = host=127.0.0.1 port={port} user=balance_gateway\n[pgbouncer]\nlisten_addr = 127.0.0.1\n\
+         listen_port = {pooled}\nunix_socket_dir =\nauth_type = any\npool_mode = transaction\ndefault_pool_size = 1\n"
+    )).unwrap();
+    // Like PostgreSQL, it refuses to run as root.
+    let user = std::fs::metadata(server.home.join("postgres/data")).unwrap().uid();
+    let path = format!("{}:/usr/sbin", std::env::var("PATH").unwrap());
+    let _pooler = Running(
+        Command::new("pgbouncer")
+            .env("PATH", path)
+            .arg(&settings)
+            .uid(user)
+            .stderr(Stdio::null())
+            .spawn()
+            .unwrap(),
+    );
+    let listening = || {
+        std::net::TcpStream::connect(("127.0.0.1", pooled))
+            .inspect_err(|_| std::thread::sleep(Duration::from_millis(50)))
+            .is_ok()
+    };
+    assert!((0..400).any(|_| listening()), "pgbouncer starts");
+
+    let url = format!("postgresql://balance_gateway@127.0.0.1:{pooled}/balance");
+    let mut clients = [&ours, &theirs].map(|wallets| {
+        (
+            wallets.connect_to(&url),
+            wallets.book.key(json!({"kind": "app", "scope": "write"})).secret,
+        )
+    });
+    let mut backends = Vec::new();
+    for round in 0..6 {
+        let (client, key) = &mut clients[round % 2];
+        assert_eq!(client.run("SELECT count(*) FROM balance.entries"), "0");
+        client.refuses("28000", "SELECT balance.transfer($book, $a, $b, 1)");
+        client.run(&format!("BEGIN; SELECT balance.authenticate('{key}')"));
+        client.run("SELECT balance.transfer($book, $a, $b, 1)");
+        assert_eq!(client.run("SELECT count(*) FROM balance.entries WHERE book_id <> $book"), "0");
+        backends.push(client.run("SELECT pg_backend_pid(); COMMIT"));
+    }
+    assert!(backends.iter().all(|backend| *backend == backends[0]));
+    assert_eq!([ours.connect().balances(), theirs.connect().balances()], ["97.00|3.00"; 2]);
+}
+
+#[test]
+fn views_and_balances_work_on_a_standby() {
+    let (primary, port) = on_loopback();
+    let wallets = Wallets::on(&primary);
+    wallets.connect().run("SELECT balance.hold($book, $a, $b, 30)");
+    let key = wallets.book.key(json!({"kind": "app", "scope": "write"})).secret;
+
+    let mut standby = Server::start();
+    standby.stop();
+    let data = standby.home.join("postgres/data");
+    std::fs::remove_dir_all(&data).unwrap();
+    succeeds(
+        Command::new(postgres_program("pg_basebackup"))
+            .args(["--checkpoint=fast", "--no-sync", "-d", &primary.admin_url, "-D"])
+            .arg(&data),
+    );
+    std::fs::write(
+        data.join("postgresql.auto.conf"),
+        format!("primary_conninfo = 'host=127.0.0.1 port={port}'\n"),
+    )
+    .unwrap();
+    std::fs::write(data.join("standby.signal"), "").unwrap();
+    standby.resume();
+
+    let mut reader = wallets.connect_to(&standby.url("balance_gateway"));
+    let mut read = |query: &str| {
+        reader.attempt(&format!("SELECT balance.authenticate('{key}'); SELECT {query}"))
+    };
+    assert_eq!(read("pg_is_in_recovery(), balance.account_balance($book, balance.account_id(balance.book_id('Wallets'), 'Wallets:A')), balance.available_balance($book, $a)").unwrap(), "t|100.00|70.00");
+    for (view, rows) in [
+        ("books", "1"),
+        ("accounts", "4"),
+        ("entries", "1"),
+        ("lines", "2"),
+        ("holds", "1"),
+        ("bank_transactions", "0"),
+    ] {
+        assert_eq!(read(&format!("count(*) FROM balance.{view}")).unwrap(), rows, "{view}");
+    }
+    assert_eq!(read("count(*) FROM balance.audit_log WHERE tool = 'transfer'").unwrap(), "1");
+    assert_eq!(read("balance.transfer($book, $a, $b, 1)"), Err("25006".into()));
+}
+
+#[test]
+fn a_dump_of_a_locked_book_restores_into_a_new_cluster_with_its_guards() {
+    let (old, new) = (Server::start(), Server::start());
+    let book = balance_tests::Book::on(&old, json!({"name": "Books", "currency": "EUR"}));
+    book.apply("record_transaction", json!({"kind": "income", "date": "2026-01-11", "amount": 119, "tax_rate": 19, "account": "Cash", "category": "Sales", "payee": "Stall"}));
+    book.apply(
+        "reverse_entry",
+        json!({"entry": book.post("2026-01-12", "8.00", "Checking", "Rent")}),
+    );
+    book.apply("import_statement", json!({"account": "Checking", "content": "Date,Description,Amount\n2026-02-05,Kiosk,-5.00\n"}));
+    book.apply("lock_period", json!({"through": "2026-01-31"}));
+    // A cluster that has never seen Balance has none of its roles.
+    let mut admin =
+        Sql::connect(&format!("{}/postgres", new.admin_url.rsplit_once('/').unwrap().0));
+    admin.run("DROP DATABASE balance");
+    let roles =
+        admin.value("SELECT string_agg(rolname, ', ') FROM pg_roles WHERE rolname LIKE 'balance%'");
+    admin.run(&format!("DROP ROLE {roles}"));
+
+    let dump = old.home.join("dump");
+    for (format, restore, options) in [
+        ("plain", "psql", &["-X", "-vON_ERROR_STOP=1", "-f"][..]),
+        ("custom", "pg_restore", &["--exit-on-error", "--jobs=2"][..]),
+    ] {
+        succeeds(
+            Command::new(postgres_program("pg_dump"))
+                .args(["--format", format, &old.admin_url, "--file"])
+                .arg(&dump),
+        );
+        admin.run("DROP DATABASE IF EXISTS balance WITH (FORCE)");
+        admin.run("CREATE DATABASE balance");
+        succeeds(
+            Command::new(postgres_program(restore))
+                .args(["-d", &new.admin_url])
+                .args(options)
+                .arg(&dump),
+        );
+        admin.run("DROP ROLE IF EXISTS balance_gateway; CREATE ROLE balance_gateway LOGIN IN ROLE balance_client");
+
+        let restored = Key::new(&new, &book.secret);
+        let year = json!({"from": "2026-01-01", "to": "2026-12-31"});
+        for (tool, arguments) in [
+            ("trial_balance", json!({})),
+            ("balance_sheet", json!({})),
+            ("income_statement", year.clone()),
+            ("cash_flow", year),
+            ("search_entries", json!({"text": "stall"})),
+            ("search_bank_transactions", json!({})),
+            ("verify_book", json!({})),
+        ] {
+            assert_eq!(
+                restored.call(tool, arguments.clone()),
+                book.call(tool, arguments),
+                "{tool}"
+            );
+        }
+        let expense = |date: &str| json!({"kind": "expense", "date": date, "amount": 1, "account": "Cash", "category": "Rent"});
+        restored.refuses("period_locked", "record_transaction", expense("2026-01-31"));
+        restored.apply("record_transaction", expense("2026-02-01"));
+        assert_eq!(restored.call("verify_book", json!({}))["ok"], true);
+        new.admin().refuses("23B06", "DELETE FROM balance.entry");
+        assert_eq!(new.client().id("SELECT count(*) FROM balance.entries"), 0);
+    }
+}

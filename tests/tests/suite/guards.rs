@@ -1,0 +1,239 @@
+//! Each guarantee, attacked with plain SQL as an application's login and as a superuser.
+
+use balance_tests::{Book, Server, Sql, assert_has, find};
+use serde_json::json;
+
+const DENIED: &str = "42501";
+const IMMUTABLE: &str = "23B06";
+
+struct Scene<'a> {
+    book: Book<'a>,
+    application: Sql,
+    /// An app key, for the superuser to authenticate with.
+    key: String,
+    bank: i64,
+    rent: i64,
+    entry: i64,
+}
+
+impl<'a> Scene<'a> {
+    fn on(server: &'a Server) -> Scene<'a> {
+        let book = Book::on(server, json!({"name": "Books", "currency": "EUR"}));
+        let entry = book.post("2026-01-10", "80.00", "Checking", "Rent");
+        book.apply("record_transaction", json!({"kind": "expense", "date": "2026-01-11", "amount": 119, "tax_rate": 19, "account": "Cash", "category": "Rent", "memo": "Stall"}));
+        book.apply("lock_period", json!({"through": "2026-01-31"}));
+        let mut application = book.application();
+        let [bank, rent] = ["Assets:Checking", "Expenses:Rent"].map(|name| {
+            application.id(&format!("SELECT balance.account_id({}, '{name}')", book.id))
+        });
+        let key = book.key(json!({"kind": "app", "scope": "write"})).secret;
+        Scene { book, application, key, bank, rent, entry }
+    }
+
+    fn filled(&self, statement: &str) -> String {
+        let ids = [
+            ("$book", self.book.id),
+            ("$bank", self.bank),
+            ("$rent", self.rent),
+            ("$entry", self.entry),
+        ];
+        ids.iter()
+            .fold(statement.to_owned(), |text, (name, id)| text.replace(name, &id.to_string()))
+    }
+
+    /// The application may not even try; the superuser breaks the rule itself, in replica mode too.
+    #[track_caller]
+    fn refuses(&mut self, state: &str, statement: &str) {
+        let statement = self.filled(statement);
+        self.application.refuses(DENIED, &statement);
+        let mut superuser = self.book.server.admin();
+        for mode in ["origin", "replica"] {
+            let as_key = format!(
+                "SET LOCAL session_replication_role = {mode}; SELECT balance.authenticate('{}')",
+                self.key
+            );
+            superuser.refuses(state, &format!("{as_key}; {statement}"));
+        }
+    }
+}
+
+const PAIR: &str = "INSERT INTO balance.entry (book_id, debit_account, credit_account, date, amount, currency, reverses) VALUES";
+const LONG: &str = "INSERT INTO balance.entry (book_id, date, amount, currency, accounts, amounts, currencies) VALUES";
+
+#[test]
+fn an_entry_sums_to_zero_in_each_currency() {
+    let mut scene = Scene::on(Server::shared());
+    let long = |amounts: &str, currencies: &str| {
+        format!(
+            "{LONG} ($book, '2026-02-01', 3.00, 'EUR', ARRAY[$rent, $rent, $bank], '{{{amounts}}}', '{{{currencies}}}')"
+        )
+    };
+    scene.refuses("23B01", &long("1.00, 2.00, -2.99", "EUR, EUR, EUR"));
+    scene.refuses("23B01", &long("1.00, 2.00, -3.00", "EUR, USD, EUR"));
+    scene.refuses("22023", &long("1.001, 1.999, -3.00", "EUR, EUR, EUR"));
+    scene
+        .refuses("23514", &format!("{PAIR} ($book, $rent, NULL, '2026-02-01', 1.00, 'EUR', NULL)"));
+    scene.refuses(
+        "23514",
+        &format!("{PAIR} ($book, $rent, $bank, '2026-02-01', -1.00, 'EUR', NULL)"),
+    );
+    scene.refuses(
+        "22023",
+        &format!("{PAIR} ($book, $rent, $bank, '2026-02-01', 'NaN', 'EUR', NULL)"),
+    );
+    scene.refuses(IMMUTABLE, "INSERT INTO balance.entry_line VALUES ($book, $entry, $rent, 3, '2026-02-01', 'EUR', 1.00)");
+    let statement =
+        scene.filled("SELECT balance.post_entry($book, ARRAY[$rent, $bank], '{1, -2}')");
+    scene.application.refuses("23B01", &statement);
+}
+
+#[test]
+fn a_valid_raw_insert_is_a_post_like_any_other() {
+    let scene = Scene::on(Server::shared());
+    let pair =
+        scene.filled(&format!("{PAIR} ($book, $rent, $bank, '2026-02-01', 1.00, 'EUR', NULL)"));
+    let long = scene.filled(&format!("{LONG} ($book, '2026-02-01', 3.00, 'EUR', ARRAY[$rent, $rent, $bank], '{{1.00, 2.00, -3.00}}', '{{EUR, EUR, EUR}}')"));
+    let mut superuser = scene.book.server.admin();
+    superuser.refuses("28000", &pair);
+    superuser.run(&format!("SELECT balance.authenticate('{}'); {pair}; {long}", scene.key));
+    assert_eq!(scene.book.balances("Assets:Checking", "2026-02-01"), json!({"EUR": "-84.00"}));
+    assert_has(&scene.book.call("read_audit_log", json!({"tool": "insert"})), json!({"total": 2}));
+    scene.book.assert_verifies();
+}
+
+#[test]
+fn history_cannot_be_changed_or_removed() {
+    // TRUNCATE waits for every other user of a table, so this has a server to itself.
+    let server = Server::start();
+    let mut scene = Scene::on(&server);
+    for table in
+        ["entry", "entry_line", "reversal", "idempotency", "seal", "audit", "bank_transaction"]
+    {
+        scene.refuses(IMMUTABLE, &format!("UPDATE balance.{table} SET book_id = book_id"));
+        scene.refuses(IMMUTABLE, &format!("DELETE FROM balance.{table}"));
+        scene.refuses(IMMUTABLE, &format!("TRUNCATE balance.{table} CASCADE"));
+    }
+    scene.refuses(IMMUTABLE, "DELETE FROM balance.entries WHERE id = $entry");
+    scene.refuses(IMMUTABLE, "DELETE FROM balance.book WHERE id = $book");
+    scene.refuses(IMMUTABLE, "INSERT INTO balance.audit (at, person_id, login, tool, outcome) VALUES (now(), 1, 'x', 'x', 'ok')");
+    server.admin().refuses("2BP01", "DROP EXTENSION balance");
+}
+
+#[test]
+fn nothing_is_posted_in_a_locked_period_and_the_lock_only_moves_forward() {
+    let mut scene = Scene::on(Server::shared());
+    scene.refuses(
+        "23B02",
+        &format!("{PAIR} ($book, $rent, $bank, '2026-01-31', 1.00, 'EUR', NULL)"),
+    );
+    for (state, date) in
+        [("23B02", "'2026-01-30'"), ("23B02", "NULL"), ("22023", "current_date + 1")]
+    {
+        scene.refuses(
+            state,
+            &format!("UPDATE balance.book SET locked_through = {date} WHERE id = $book"),
+        );
+    }
+    for (state, call) in [
+        ("23B02", "transfer($book, $rent, $bank, 1, '2026-01-31')"),
+        ("23B02", "lock_period($book, '2026-01-31')"),
+        ("22023", "lock_period($book, (now() AT TIME ZONE 'UTC')::date + 1)"),
+    ] {
+        let statement = scene.filled(&format!("SELECT balance.{call}"));
+        scene.application.refuses(state, &statement);
+    }
+    let today = scene.book.call("list_books", json!({}))["books"][0]["today"].take();
+    scene.book.refuses("invalid_argument", "lock_period", json!({"through": today}));
+}
+
+#[test]
+fn an_entry_is_reversed_once_and_only_by_its_opposite() {
+    let mut scene = Scene::on(Server::shared());
+    scene.refuses(
+        "22023",
+        &format!("{PAIR} ($book, $bank, $rent, '2026-02-01', 79.00, 'EUR', $entry)"),
+    );
+    let reverse = scene.filled("SELECT balance.reverse_entry($book, $entry)");
+    scene.application.run(&reverse);
+    scene.application.refuses("23B03", &reverse);
+    scene.refuses(
+        "23B03",
+        &format!("{PAIR} ($book, $bank, $rent, '2026-02-01', 80.00, 'EUR', $entry)"),
+    );
+}
+
+#[test]
+fn accounts_exist_are_active_and_belong_to_the_book() {
+    let (mut scene, other) = (Scene::on(Server::shared()), Scene::on(Server::shared()));
+    let archived = scene
+        .book
+        .apply("save_account", json!({"account": "Savings", "archived": true}))["account"]["id"]
+        .take();
+    for (state, account) in [("P0002", json!(0)), ("P0002", json!(other.bank)), ("23B08", archived)]
+    {
+        scene.refuses(
+            state,
+            &format!("{PAIR} ($book, $rent, {account}, '2026-02-01', 1.00, 'EUR', NULL)"),
+        );
+        let statement =
+            scene.filled(&format!("SELECT balance.transfer($book, $rent, {account}, 1)"));
+        scene.application.refuses(state, &statement);
+    }
+    scene.refuses(
+        "22023",
+        &format!("{PAIR} ($book, $rent, $bank, '2026-02-01', 1.00, 'USD', NULL)"),
+    );
+    for change in ["type = 'liability'", "currency = 'USD'", "archived = true"] {
+        scene.refuses(
+            "23503",
+            &format!("UPDATE balance.account SET {change} WHERE book_id = $book AND id = $bank"),
+        );
+    }
+    scene.refuses("23503", "DELETE FROM balance.account WHERE book_id = $book AND id = $rent");
+    scene.refuses(IMMUTABLE, "UPDATE balance.book SET currency = 'USD' WHERE id = $book");
+}
+
+#[test]
+fn a_superuser_who_disables_the_guards_is_found_out() {
+    let server = Server::start();
+    server.admin().run("ALTER TABLE balance.entry DISABLE TRIGGER USER; ALTER TABLE balance.entry_line DISABLE TRIGGER USER");
+    for (kind, tampering) in [
+        ("seal", "UPDATE balance.entry SET memo = 'Other' WHERE id = $entry"),
+        ("totals", "UPDATE balance.total SET amount = amount + 1 WHERE account_id = $bank"),
+        ("totals", "DELETE FROM balance.total WHERE account_id = $bank"),
+        ("index", "UPDATE balance.entry_line SET amount = 2 * amount WHERE book_id = $book"),
+    ] {
+        let scene = Scene::on(&server);
+        scene.book.assert_verifies();
+        server.admin().run(&scene.filled(tampering));
+        let verified = scene.book.call("verify_book", json!({}));
+        assert_eq!(verified["ok"], false);
+        find(&verified["problems"], json!({"kind": kind}));
+    }
+    let scene = Scene::on(&server);
+    let kept = scene.book.call("verify_book", json!({}))["last_seal"].take();
+    assert_has(&scene.book.call("verify_book", json!({"seal": kept})), json!({"ok": true}));
+    assert_has(
+        &scene.book.call("verify_book", json!({"seal": "0".repeat(64)})),
+        json!({"ok": false}),
+    );
+}
+
+#[test]
+fn every_object_is_locked_down() {
+    let mut admin = Server::shared().admin();
+    let relations = "FROM pg_class WHERE relnamespace = 'balance'::regnamespace AND";
+    let functions = "FROM pg_proc WHERE pronamespace = 'balance'::regnamespace AND";
+    for fault in [
+        format!("relname {relations} relkind = 'r' AND NOT (relrowsecurity AND relforcerowsecurity)"),
+        format!("relname {relations} relkind = 'v' AND NOT coalesce('security_invoker=true' = ANY (reloptions), false)"),
+        format!("relname {relations} relkind IN ('r', 'v') AND (relowner <> 'balance_owner'::regrole OR obj_description(oid) IS NULL)"),
+        format!("relname {relations} relkind IN ('r', 'v') AND has_table_privilege('balance_client', oid, 'INSERT, UPDATE, DELETE, TRUNCATE')"),
+        format!("proname {functions} (has_function_privilege('public', oid, 'EXECUTE') OR obj_description(oid) IS NULL)"),
+        format!("proname {functions} (prosecdef OR probin IS NULL) AND NOT coalesce('search_path=pg_catalog, pg_temp' = ANY (proconfig), false)"),
+        format!("proname {functions} prosecdef AND proowner NOT IN ('balance_engine'::regrole, 'balance_owner'::regrole)"),
+        "member::regrole FROM pg_auth_members WHERE roleid IN ('balance_owner'::regrole, 'balance_engine'::regrole)".to_owned(),
+    ] {
+        assert_eq!(admin.run(&format!("SELECT {fault}")), [""; 0], "{fault}");
+    }
+}
