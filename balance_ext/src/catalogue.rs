@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use crate::access::{Credential, Scope, keys, members};
 use crate::pg::{Jsonb, export};
 use crate::tool::{Action, Actor, Handler, Tool};
-use crate::{audit, bookkeeping, documents, proposals, reports, tax};
+use crate::{audit, bookkeeping, documents, journal, proposals, reports, tax};
 
 static TOOLS: &[Tool] = &[
     Tool::action::<bookkeeping::ListBooks>(),
@@ -50,6 +50,7 @@ static MANAGEMENT: &[Actor] = &[
     Actor::of::<documents::AttachReceipt>(),
     Actor::of::<documents::ReadReceipt>(),
     Actor::of::<documents::RemoveDocument>(),
+    Actor::of::<journal::ExportBook>(),
 ];
 
 pub fn find(name: &str) -> Result<&'static Tool> {

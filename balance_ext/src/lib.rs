@@ -8,6 +8,7 @@ mod bookkeeping;
 mod call;
 mod catalogue;
 mod documents;
+mod journal;
 mod ledger;
 mod migrate;
 mod page;

@@ -5,6 +5,7 @@
 mod cli;
 mod database;
 mod embedded;
+mod export;
 mod failure;
 mod mcp;
 mod statement_file;

@@ -240,6 +240,24 @@ impl Book {
         sql(dated, &[&self.id, &period.from, &period.to]).replanned().each(visit);
     }
 
+    /// Streams up to `limit` entries that follow a place in the journal, oldest first.
+    pub fn each_entry_after(
+        &self,
+        (date, id): super::register::Place,
+        limit: usize,
+        mut visit: impl FnMut(Entry),
+    ) {
+        // The rest of the day is asked for apart, so that a busy day is not sorted for every page.
+        let same_day = "SELECT * FROM balance.entry WHERE book_id = $1 AND date = $2 AND id > $3 ORDER BY id LIMIT $4";
+        let mut left = limit as i64;
+        sql(same_day, &[&self.id, &date, &id, &(limit as i64)]).replanned().each(|entry| {
+            left -= 1;
+            visit(entry);
+        });
+        let later = "SELECT * FROM balance.entry WHERE book_id = $1 AND date > $2 ORDER BY date, id LIMIT $3";
+        sql(later, &[&self.id, &date, &left]).replanned().each(visit);
+    }
+
     /// Streams the entries of a range of days that have a line on one of the accounts, in no order.
     pub fn each_entry_on(
         &self,

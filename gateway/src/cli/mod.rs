@@ -3,10 +3,14 @@
 mod approve;
 mod call;
 mod demo;
+mod destination;
+mod export;
 mod import;
 mod init;
 mod manage;
 mod output;
+mod progress;
+mod receipt;
 mod render;
 mod serve;
 mod server;
@@ -52,6 +56,8 @@ enum Command {
     Init(init::Init),
     Call(call::Call),
     Import(import::Import),
+    Export(export::Export),
+    Receipt(receipt::Receipt),
     Approve(approve::Approve),
     Deny(approve::Deny),
     #[command(subcommand)]
@@ -73,6 +79,8 @@ impl Command {
             Self::Init(command) => command.run(output).await,
             Self::Call(command) => command.run(output).await,
             Self::Import(command) => command.run(output).await,
+            Self::Export(command) => command.run(output).await,
+            Self::Receipt(command) => command.run(output).await,
             Self::Approve(command) => command.run(output).await,
             Self::Deny(command) => command.run(output).await,
             Self::Key(command) => command.run(output).await,

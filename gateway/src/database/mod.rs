@@ -2,6 +2,7 @@
 
 mod address;
 mod pool;
+mod snapshot;
 
 use std::error::Error;
 use std::time::Duration;
@@ -13,6 +14,7 @@ use serde_json::Value;
 use self::address::Address;
 pub use self::pool::UNAVAILABLE;
 use self::pool::{Connector, Pool};
+pub use self::snapshot::Snapshot;
 use crate::embedded::{Home, Login};
 use crate::failure::{Failure, Result};
 

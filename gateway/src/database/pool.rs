@@ -75,6 +75,17 @@ impl managed::Manager for Connector {
     }
 }
 
+pub async fn connection(pool: &Pool, limit: Duration) -> Result<Object<Connector>> {
+    match timeout(limit.max(CONNECT_TIMEOUT * 2), pool.get()).await {
+        Ok(Ok(client)) => Ok(client),
+        Ok(Err(PoolError::Backend(failure))) => Err(failure),
+        Ok(Err(_)) | Err(_) => {
+            let message = "Every connection to the database is busy. The call did not run.";
+            Err(Failure::new(UNAVAILABLE, message, "Try again shortly."))
+        }
+    }
+}
+
 /// Runs a statement that takes text and returns one text.
 ///
 /// It is one round trip and leaves nothing on the connection, so a transaction pooler may stand
@@ -85,14 +96,7 @@ pub async fn query(
     values: &[Option<String>],
     limit: Duration,
 ) -> Result<String> {
-    let client = match timeout(limit.max(CONNECT_TIMEOUT * 2), pool.get()).await {
-        Ok(Ok(client)) => client,
-        Ok(Err(PoolError::Backend(failure))) => return Err(failure),
-        Ok(Err(_)) | Err(_) => {
-            let message = "Every connection to the database is busy. The call did not run.";
-            return Err(Failure::new(UNAVAILABLE, message, "Try again shortly."));
-        }
-    };
+    let client = connection(pool, limit).await?;
     let parameters: Vec<(&(dyn ToSql + Sync), Type)> =
         values.iter().map(|value| (value as &(dyn ToSql + Sync), Type::TEXT)).collect();
 
@@ -125,7 +129,7 @@ pub async fn query(
     outcome
 }
 
-fn connection_lost(cause: &str) -> Failure {
+pub fn connection_lost(cause: &str) -> Failure {
     Failure::new(
         UNAVAILABLE,
         format!("The database was lost during the call: {cause}."),
@@ -133,7 +137,7 @@ fn connection_lost(cause: &str) -> Failure {
     )
 }
 
-fn failure_from(error: &Error) -> Failure {
+pub fn failure_from(error: &Error) -> Failure {
     let raised = error.as_db_error();
     let Some(raised) = raised.filter(|raised| raised.parsed_severity() == Some(Severity::Error))
     else {
