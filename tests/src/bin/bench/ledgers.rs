@@ -79,7 +79,7 @@ impl Ledger {
         let url = std::env::var("PGLEDGER_URL").ok()?;
         let first = 1_000_000_000_000_000 + fastrand::i64(0..1_000_000) * 10_000_000;
         Sql::connect(&url).run(&format!(
-            "SELECT count(pgledger_create_account('Wallet {first} ' || n, 'USD')) FROM generate_series(0, {count} - 1) n;
+            "SELECT pgledger_create_account('Wallet {first} ' || n, 'USD') FROM generate_series(0, {count} - 1) n;
              UPDATE pgledger_accounts SET id = '{PGLEDGER_PREFIX}' || {first} + split_part(name, ' ', 3)::bigint
              WHERE name LIKE 'Wallet {first} %'"
         ));
