@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use crate::access::{Credential, Scope, keys, members};
 use crate::pg::{Jsonb, export};
 use crate::tool::{Action, Actor, Handler, Tool};
-use crate::{audit, bookkeeping, documents, journal, proposals, reports, tax};
+use crate::{audit, bookkeeping, documents, journal, planning, proposals, reports, sharing, tax};
 
 static TOOLS: &[Tool] = &[
     Tool::action::<bookkeeping::ListBooks>(),
@@ -28,6 +28,18 @@ static TOOLS: &[Tool] = &[
     Tool::read::<reports::IncomeStatement>(),
     Tool::read::<reports::CashFlow>(),
     Tool::read::<tax::TaxSummary>(),
+    Tool::read::<planning::SpendingByCategory>(),
+    Tool::read::<planning::MonthlyOverview>(),
+    Tool::write::<planning::SetBudget>(),
+    Tool::read::<planning::BudgetStatus>(),
+    Tool::write::<planning::SaveRecurring>(),
+    Tool::write::<planning::RemoveRecurring>(),
+    Tool::read::<planning::ListRecurring>(),
+    Tool::read::<planning::Forecast>(),
+    Tool::write::<sharing::AddSharedExpense>(),
+    Tool::write::<sharing::RecordSettlement>(),
+    Tool::write::<sharing::RemoveShared>(),
+    Tool::read::<sharing::SharedBalances>(),
     Tool::read::<audit::ReadAuditLog>(),
     Tool::read::<bookkeeping::VerifyBook>(),
     Tool::action::<proposals::Confirm>(),

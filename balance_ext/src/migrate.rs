@@ -21,6 +21,8 @@ fn migrate() -> Result<i32> {
             "begin",
             "access",
             "ledger",
+            "planning",
+            "sharing",
             "proposals",
             "audit",
             "documents",

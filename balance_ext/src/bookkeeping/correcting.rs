@@ -120,6 +120,7 @@ impl Write for CorrectEntry {
         }
         let [reversal, entry] =
             book.post_together([reversal, Draft { reverses: None, ..replacement }])?;
+        crate::sharing::follow_correction(book, original.id, entry)?;
         Ok(Corrected {
             reversal: book.show(&book.entry(reversal)?)?,
             entry: book.show(&book.entry(entry)?)?,

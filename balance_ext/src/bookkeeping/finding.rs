@@ -9,6 +9,7 @@ use crate::ledger::register::{Filter, Sums, balances_after};
 use crate::ledger::search::{Needle, Source};
 use crate::ledger::{AccountId, AccountType, Book, Entry, EntryId, EntryKind, ShownEntry};
 use crate::page::{Limit, read_cursor};
+use crate::sharing::entries_of_group;
 use crate::tool::Read;
 
 const MOST_LINES_SHOWN: usize = 50;
@@ -21,6 +22,8 @@ pub struct SearchEntries {
     account: Option<String>,
     /// Also leaves out entries that were reversed.
     kind: Option<EntryKind>,
+    /// A trip or group of shared expenses.
+    group: Option<String>,
     /// Part of the payee, memo or reference.
     text: Option<String>,
     from: Option<Date>,
@@ -73,14 +76,16 @@ impl Read for SearchEntries {
         let account = self.account.as_deref().map(|account| book.account(account)).transpose()?;
         let mut accounts = account.as_ref().map(|account| book.subtree(account));
         accounts.iter_mut().for_each(|ids| ids.sort_unstable());
+        let mut text =
+            self.text.map(|text| Needle::new(book, Source::Entries, &text)).transpose()?;
+        if let Some(group) = &self.group {
+            // The text is still tested on each of these.
+            text.get_or_insert_default().candidates = Some(entries_of_group(book, group)?);
+        }
         let filter = Filter {
             accounts,
             period: Period::new(self.from, self.to)?,
-            text: self
-                .text
-                .as_deref()
-                .map(|text| Needle::new(book, Source::Entries, text))
-                .transpose()?,
+            text,
             kind: self.kind,
             min_amount: self.min_amount,
             max_amount: self.max_amount,

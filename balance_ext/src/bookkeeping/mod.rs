@@ -8,6 +8,7 @@ mod finding;
 mod listing;
 mod opening;
 mod recording;
+mod suggesting;
 
 pub use accounts::{RemoveAccount, SaveAccount};
 pub use books::{CreateBook, ListBooks};
@@ -15,4 +16,5 @@ pub use closing::{LockPeriod, VerifyBook};
 pub use correcting::{CorrectEntry, ReverseEntry};
 pub use finding::SearchEntries;
 pub use listing::ListAccounts;
-pub use recording::{PostEntry, RecordTransaction};
+pub use recording::{PostEntry, RecordTransaction, exchanged};
+pub use suggesting::no_category;

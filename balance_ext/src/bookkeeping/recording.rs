@@ -4,7 +4,10 @@ use balance_core::{Amount, Currency, CurrencyCode, Date, Error, Result, balancin
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::ledger::{Account, AccountKind, Book, Draft, EntryKind, Idempotency, Line, ShownEntry};
+use super::no_category;
+use crate::ledger::{
+    Account, AccountKind, AccountType, Book, Draft, EntryKind, Idempotency, Line, ShownEntry,
+};
 use crate::pg::text_enum;
 use crate::tax::{self, Rate};
 use crate::tool::{Effect, Write};
@@ -140,11 +143,23 @@ impl Write for RecordTransaction {
             (_, Some(category), None) => {
                 self.categorized(book, &account, &*book.category(category)?, amount, currency)?
             }
+            (kind, None, None) => {
+                let r#type = if kind == Everyday::Income {
+                    AccountType::Income
+                } else {
+                    AccountType::Expense
+                };
+                return Err(no_category(
+                    book,
+                    r#type,
+                    self.payee.as_deref().or(self.memo.as_deref()),
+                ));
+            }
             (kind, ..) => {
                 let message = format!("Kind {kind} takes `category`, and no `to_account`.");
                 return Err(Error::invalid(
                     message,
-                    "Ask which category it is; list_accounts shows them.",
+                    "Money moved between own accounts is kind transfer.",
                 ));
             }
         };
@@ -186,7 +201,7 @@ impl RecordTransaction {
             ));
         }
         let mut lines = vec![Line::new(from, -amount, currency)];
-        lines.extend(self.other_side(book, to, amount, currency)?);
+        lines.extend(exchanged(book, to, amount, currency, self.to_amount)?);
         Ok(lines)
     }
 
@@ -215,42 +230,40 @@ impl RecordTransaction {
             }
         };
         let mut lines = tax::lines(book, category, change, currency, self.tax_rate)?;
-        lines.extend(self.other_side(book, account, -change, currency)?);
+        lines.extend(exchanged(book, account, -change, currency, self.to_amount)?);
         Ok((kind, lines))
     }
+}
 
-    /// The lines that put `amount` on the account, exchanged for `to_amount` if it holds another
-    /// currency. Both real amounts are kept, and each currency balances against the conversion account.
-    fn other_side(
-        &self,
-        book: &Book,
-        account: &Account,
-        amount: Amount,
-        currency: Currency,
-    ) -> Result<Vec<Line>> {
-        let held = account.currency.map_or(Ok(currency), |code| book.currency_named(code))?;
-        match (held == currency, self.to_amount) {
-            (true, Some(other)) if other != amount.abs() => Err(Error::invalid(
-                format!(
-                    "Both sides are in {currency}, so to_amount cannot differ from the amount."
-                ),
-                "Leave it out, and give a difference as `fee`.",
-            )),
-            (true, _) => Ok(vec![Line::new(account, amount, currency)]),
-            (false, None) => Err(Error::invalid(
-                format!("The amount is in {currency}, but {} holds {held}.", account.name),
-                format!("Give `to_amount`: the real amount in {held}. Balance assumes no rate."),
-            )),
-            (false, Some(other)) => {
-                let other = other.positive("to_amount")?;
-                let other = if amount.is_negative() { -other } else { other };
-                let conversion = book.own_account(AccountKind::Conversion)?;
-                Ok(vec![
-                    Line::new(&conversion, amount, currency),
-                    Line::new(&conversion, -other, held),
-                    Line::new(account, other, held),
-                ])
-            }
+/// The lines that put `amount` on the account, exchanged for `to_amount` if it holds another
+/// currency. Both real amounts are kept, and each currency balances against the conversion account.
+pub fn exchanged(
+    book: &Book,
+    account: &Account,
+    amount: Amount,
+    currency: Currency,
+    to_amount: Option<Amount>,
+) -> Result<Vec<Line>> {
+    let held = account.currency.map_or(Ok(currency), |code| book.currency_named(code))?;
+    match (held == currency, to_amount) {
+        (true, Some(other)) if other != amount.abs() => Err(Error::invalid(
+            format!("Both sides are in {currency}, so to_amount cannot differ from the amount."),
+            "Leave it out, and give a difference as `fee`.",
+        )),
+        (true, _) => Ok(vec![Line::new(account, amount, currency)]),
+        (false, None) => Err(Error::invalid(
+            format!("The amount is in {currency}, but {} holds {held}.", account.name),
+            format!("Give `to_amount`: the real amount in {held}. Balance assumes no rate."),
+        )),
+        (false, Some(other)) => {
+            let other = other.positive("to_amount")?;
+            let other = if amount.is_negative() { -other } else { other };
+            let conversion = book.own_account(AccountKind::Conversion)?;
+            Ok(vec![
+                Line::new(&conversion, amount, currency),
+                Line::new(&conversion, -other, held),
+                Line::new(account, other, held),
+            ])
         }
     }
 }

@@ -168,10 +168,15 @@ impl Book {
         self.account_that(wanted, AccountType::is_category, "an income or expense account")
     }
 
+    /// A category of this type.
+    pub fn category_of(&self, r#type: AccountType, wanted: &str) -> Result<Rc<Account>> {
+        self.account_that(wanted, |found| found == r#type, &format!("an {type} account"))
+    }
+
     fn account_that(
         &self,
         wanted: &str,
-        fits: fn(AccountType) -> bool,
+        fits: impl Fn(AccountType) -> bool,
         fitting: &str,
     ) -> Result<Rc<Account>> {
         match self.account(wanted)? {

@@ -133,6 +133,14 @@ impl Book {
         self.witnessed.borrow_mut().update(bytes);
     }
 
+    /// Leaves out of the digest what `run` does, for preparation that the effect shows by itself.
+    pub fn unwitnessed<T>(&self, run: impl FnOnce() -> T) -> T {
+        let before = self.witnessed.borrow().clone();
+        let result = run();
+        self.witnessed.replace(before);
+        result
+    }
+
     pub fn witnessed(&self) -> Vec<u8> {
         self.witnessed.take().finalize().to_vec()
     }

@@ -56,6 +56,7 @@ impl Filter {
         let Filter { accounts, period, kind, min_amount, max_amount, .. } = self;
         let candidates = self.text.as_ref().and_then(|needle| needle.candidates.as_deref());
         let folded = self.text.as_ref().map(|needle| needle.folded.as_str());
+        let folded = folded.filter(|folded| !folded.is_empty());
         let to = period.to.min(date);
         sql(
             text,

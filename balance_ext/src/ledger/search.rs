@@ -56,6 +56,7 @@ pub fn index<'a, const TEXTS: usize>(
 }
 
 /// A text to look for, in any letter case.
+#[derive(Default)]
 pub struct Needle {
     pub folded: String,
     /// Ids among which every match is, or `None` if all rows must be tested.

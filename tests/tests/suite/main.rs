@@ -7,6 +7,8 @@ mod audit;
 mod documents;
 mod entries;
 mod guards;
+mod planning;
 mod proposals;
 mod reports;
+mod sharing;
 mod tax;
