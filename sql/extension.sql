@@ -246,6 +246,8 @@ CALL pg_temp.expose('guard_account()', 'trigger', NULL, NULL,
     'Refuses a change to an account that its entries or holds rule out.');
 CALL pg_temp.expose('guard_book()', 'trigger', NULL, NULL,
     'Lets the lock date only move forward, and only to the past.');
+CALL pg_temp.expose('announce_change()', 'trigger', NULL, NULL,
+    'Makes every backend forget the rows that it keeps in memory.');
 CALL pg_temp.expose('add_founder()', 'trigger', NULL, 'balance_owner', 'Makes a new book''s creator its owner.', '', $$
     BEGIN
         INSERT INTO balance.member VALUES (NEW.id, NEW.created_by, 'owner');

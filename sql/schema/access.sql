@@ -56,6 +56,8 @@ CREATE TABLE balance.binding (
 );
 COMMENT ON TABLE balance.binding IS 'A login that acts as an app key.';
 
+CALL pg_temp.announce_changes('balance.book', 'balance.member', 'balance.credential', 'balance.binding');
+
 CREATE POLICY read ON balance.book FOR SELECT TO balance_engine, balance_client
     USING (id = ANY ((SELECT balance.books_with('read'))::bigint[]));
 CREATE POLICY add ON balance.book FOR INSERT TO balance_engine

@@ -6,6 +6,17 @@ BEGIN
         statements, guarded);
 END $$;
 
+-- For tables whose rows backends keep in memory between transactions.
+CREATE PROCEDURE pg_temp.announce_changes(VARIADIC cached regclass[]) LANGUAGE plpgsql AS $$
+DECLARE
+    one regclass;
+BEGIN
+    FOREACH one IN ARRAY cached LOOP
+        EXECUTE format('CREATE TRIGGER announce_change AFTER UPDATE OR DELETE ON %s
+            FOR EACH ROW EXECUTE FUNCTION balance.announce_change()', one);
+    END LOOP;
+END $$;
+
 CREATE TABLE balance.schema_version (version integer NOT NULL);
 COMMENT ON TABLE balance.schema_version IS 'The version of these tables, which balance.migrate() keeps.';
 CREATE UNIQUE INDEX schema_version_key ON balance.schema_version (version);

@@ -52,4 +52,4 @@ BEGIN
     END LOOP;
 END $$;
 
-DROP PROCEDURE pg_temp.refuse;
+DROP PROCEDURE pg_temp.refuse, pg_temp.announce_changes;

@@ -30,6 +30,7 @@ CREATE INDEX account_by_last_part ON balance.account (book_id, last_part);
 CREATE INDEX account_by_type ON balance.account (book_id, type, kind);
 CREATE TRIGGER guard AFTER UPDATE OR DELETE ON balance.account FOR EACH ROW EXECUTE FUNCTION balance.guard_account();
 CALL pg_temp.refuse('TRUNCATE', 'balance.account');
+CALL pg_temp.announce_changes('balance.account');
 GRANT UPDATE, DELETE ON balance.account TO balance_engine;
 
 -- A two-line entry is plain columns and balances by construction. A longer one keeps its lines

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use balance_core::{Code, Result};
 
 use super::{BookId, Credential, CredentialId, PersonId, Right, Standing};
-use crate::pg::{Local, Table, Until, export, session, text_enum};
+use crate::pg::{Cache, Local, Table, Until, export, session, text_enum};
 
 #[derive(Clone)]
 struct Acting {
@@ -18,6 +18,8 @@ struct Acting {
 thread_local! {
     static ACTING: RefCell<Option<Acting>> = const { RefCell::new(None) };
     static AUTHENTICATED: Local<Option<CredentialId>> = const { Local::new(Until::TransactionEnds) };
+    static BINDINGS: Cache<session::Login, CredentialId> = const { Cache::new() };
+    static CREDENTIALS: Cache<CredentialId, Rc<Credential>> = const { Cache::new() };
 }
 
 /// Runs `work` as the credential, within `book` if given, then restores the identity it found.
@@ -33,11 +35,15 @@ pub fn acting<T>(credential: &Rc<Credential>, book: Option<BookId>, work: impl F
 }
 
 pub(super) fn bound_credential() -> Option<CredentialId> {
-    let binding = Table::read(c"binding").find(c"binding_pkey", &[&session::login()]);
-    binding.map(|(_, credential): (session::Login, _)| credential)
+    let login = session::login();
+    let read = || {
+        let binding = Table::read(c"binding").find(c"binding_pkey", &[&login]);
+        binding.map(|(_, credential): (session::Login, _)| credential)
+    };
+    BINDINGS.with(|cached| cached.get(login, read))
 }
 
-/// An application's credential is read again on each call, so that revoking it holds at once.
+/// An application's credential is checked again on each call, so that revoking it holds at once.
 pub fn caller() -> Result<Rc<Credential>> {
     if let Some(acting) = ACTING.with_borrow(Clone::clone) {
         return Ok(acting.credential);
@@ -48,9 +54,9 @@ pub fn caller() -> Result<Rc<Credential>> {
             "Call balance.authenticate(key) in this transaction, or have a DBA call balance.bind_role.",
         )
     })?;
-    let credential = Credential::with_id(id);
-    credential.check_may_use_sql()?;
-    Ok(Rc::new(credential))
+    let read = || Some(Rc::new(Credential::with_id(id)));
+    let credential = CREDENTIALS.with(|cached| cached.get(id, read)).expect("it was read");
+    credential.check_may_use_sql().map(|()| credential)
 }
 
 export!(authenticate(key));

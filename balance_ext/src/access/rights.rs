@@ -4,8 +4,8 @@ use balance_core::text::{fold, quoted};
 use balance_core::{Code, CurrencyCode, Date, Error, Result};
 use serde::Deserialize;
 
-use super::{Credential, Kind};
-use crate::pg::{FromRow, Row, Table, id_type, text_enum};
+use super::{Credential, Kind, PersonId};
+use crate::pg::{Cache, FromRow, Row, Table, id_type, text_enum};
 
 id_type!(BookId);
 text_enum!(Role { Viewer = "viewer", Editor = "editor", Owner = "owner" });
@@ -63,33 +63,34 @@ pub struct Standing {
     pub role: Role,
 }
 
-type Membership = (BookId, super::PersonId, Option<Role>);
+type Membership = (BookId, PersonId, Option<Role>);
+
+thread_local! {
+    static CACHED: Cache<(BookId, PersonId), Standing> = const { Cache::new() };
+}
 
 impl Standing {
     pub fn of(caller: &Credential, book: BookId) -> Result<Standing> {
-        let membership = Table::read(c"member").find(c"member_pkey", &[&book, &caller.person]);
-        let standing = membership.and_then(|membership| Standing::from(caller, membership));
-        standing.ok_or_else(|| no_such_book(&book.to_string()))
+        let read = || {
+            let (_, _, role): Membership =
+                Table::read(c"member").find(c"member_pkey", &[&book, &caller.person])?;
+            Some(Standing { role: role?, book: Table::read(c"book").find(c"book_pkey", &[&book])? })
+        };
+        let reached = caller.book.is_none_or(|tied| tied == book);
+        let standing =
+            reached.then(|| CACHED.with(|cached| cached.get((book, caller.person), read)));
+        standing.flatten().ok_or_else(|| no_such_book(&book.to_string()))
     }
 
     pub fn all(caller: &Credential) -> Vec<Standing> {
-        if let Some(book) = caller.book {
-            return Standing::of(caller, book).into_iter().collect();
+        let mut books = Vec::from_iter(caller.book);
+        if books.is_empty() {
+            Table::read(c"member")
+                .latest(c"member_by_person")
+                .each(&[&caller.person], |row| books.push(row.take()));
+            books.sort_unstable();
         }
-        let mut memberships: Vec<Membership> = Vec::new();
-        Table::read(c"member")
-            .latest(c"member_by_person")
-            .each(&[&caller.person], |row| memberships.push(row.read()));
-        memberships.sort_unstable();
-        memberships
-            .into_iter()
-            .filter_map(|membership| Standing::from(caller, membership))
-            .collect()
-    }
-
-    fn from(caller: &Credential, (book, _, role): Membership) -> Option<Standing> {
-        let role = role.filter(|_| caller.book.is_none_or(|tied| tied == book))?;
-        Some(Standing { book: Table::read(c"book").find(c"book_pkey", &[&book])?, role })
+        books.into_iter().filter_map(|book| Standing::of(caller, book).ok()).collect()
     }
 
     /// The book that was named, or the only one that the caller can use.

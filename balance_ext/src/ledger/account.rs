@@ -1,5 +1,6 @@
 //! Accounts, and finding the one that a caller means.
 
+use std::cell::OnceCell;
 use std::rc::Rc;
 
 use balance_core::text::{closest, fold, quoted};
@@ -8,10 +9,14 @@ use serde::Serialize;
 
 use super::Book;
 use crate::access::BookId;
-use crate::pg::{FromRow, Row, Table, id_type, sql, text_enum};
+use crate::pg::{Cache, FromRow, Row, Table, id_type, sql, text_enum};
 
 /// Names searched for near misses, so that a typing mistake is quick among a million wallets.
 const MOST_COMPARED: i64 = 5_000;
+
+thread_local! {
+    static CACHED: Cache<(BookId, AccountId), Rc<Account>> = const { Cache::new() };
+}
 
 id_type!(AccountId);
 text_enum!(AccountType { Asset = "asset", Liability = "liability", Equity = "equity", Income = "income", Expense = "expense" });
@@ -85,11 +90,15 @@ impl Book {
         }
         missing.sort_unstable();
         missing.dedup();
-        let table = Table::read(c"account");
-        let mut scan = table.latest(c"account_pkey");
-        loaded.extend(
-            missing.into_iter().filter_map(|id| Some((id, Rc::new(scan.first(&[&self.id, &id])?)))),
-        );
+        let (table, mut scan) = (OnceCell::new(), None);
+        let account = |id: AccountId| {
+            let read = || {
+                let open = || table.get_or_init(|| Table::read(c"account")).latest(c"account_pkey");
+                scan.get_or_insert_with(open).first(&[&self.id, &id]).map(Rc::new)
+            };
+            Some((id, CACHED.with(|cached| cached.get((self.id, id), read))?))
+        };
+        loaded.extend(missing.into_iter().filter_map(account));
     }
 
     pub fn account_with_id(&self, id: AccountId) -> Result<Rc<Account>> {

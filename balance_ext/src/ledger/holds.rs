@@ -40,7 +40,7 @@ impl Hold {
     }
 }
 
-fn sum_open(index: &CStr, account: AccountId, now: Timestamp) -> Amount {
+fn sum_open(index: &'static CStr, account: AccountId, now: Timestamp) -> Amount {
     let mut sum = Amount::ZERO;
     Table::read(c"hold")
         .latest(index)

@@ -18,6 +18,15 @@ pub(super) struct Formed {
     nulls: [bool; MOST_COLUMNS],
 }
 
+impl Formed {
+    unsafe fn in_slot(&self, shape: pg_sys::TupleDesc) -> *mut pg_sys::TupleTableSlot {
+        unsafe {
+            let slot = pg_sys::MakeSingleTupleTableSlot(shape, &raw const pg_sys::TTSOpsHeapTuple);
+            pg_sys::ExecStoreHeapTuple(self.tuple, slot, false)
+        }
+    }
+}
+
 /// Collects the rows that `Table::insert_each` writes.
 pub struct Rows<'a> {
     table: &'a Table,
@@ -55,7 +64,12 @@ impl Table {
     /// Inserts the row unless one with its key exists, and then returns that one.
     /// If an open transaction inserted it, this waits to see whether it stays. Unlike `ON CONFLICT`
     /// it never raises a serialization failure.
-    pub fn claim<T: FromRow>(&self, index: &CStr, key: Values, values: Values) -> Option<T> {
+    pub fn claim<T: FromRow>(
+        &self,
+        index: &'static CStr,
+        key: Values,
+        values: Values,
+    ) -> Option<T> {
         let hash =
             key.iter().fold(0, |hash: u32, value| hash.rotate_left(5) ^ super::value::hash(*value));
         loop {
@@ -139,7 +153,9 @@ impl Table {
                 [] => return,
                 [row] => pg_sys::heap_insert(self.relation, row.tuple, command, 0, null_mut()),
                 _ => {
-                    let mut slots: Vec<_> = rows.iter().map(|row| self.slot(row)).collect();
+                    // Slots on the table's own descriptor would each be tracked as a resource.
+                    let shape = pg_sys::CreateTupleDescCopy((*self.relation).rd_att);
+                    let mut slots: Vec<_> = rows.iter().map(|row| row.in_slot(shape)).collect();
                     pg_sys::heap_multi_insert(
                         self.relation,
                         slots.as_mut_ptr(),
@@ -150,22 +166,11 @@ impl Table {
                     );
                     for (row, slot) in rows.iter().zip(slots) {
                         (*row.tuple).t_self = (*slot).tts_tid;
-                        pg_sys::ExecDropSingleTupleTableSlot(slot);
                     }
                 }
             }
             self.index(rows);
             pg_sys::CommandCounterIncrement();
-        }
-    }
-
-    unsafe fn slot(&self, row: &Formed) -> *mut pg_sys::TupleTableSlot {
-        unsafe {
-            let slot = pg_sys::MakeSingleTupleTableSlot(
-                (*self.relation).rd_att,
-                &raw const pg_sys::TTSOpsHeapTuple,
-            );
-            pg_sys::ExecStoreHeapTuple(row.tuple, slot, false)
         }
     }
 
@@ -205,9 +210,14 @@ impl Table {
                     pg_sys::ExecPrepareQual((*info).ii_Predicate, state),
                 )
             });
+            // Rows with the same leading id land on the same pages, so they go in together.
+            let mut rows: Vec<_> = rows.iter().collect();
+            if !computed && column_type((*index).rd_att, 0) == Some(pg_sys::INT8OID) {
+                rows.sort_by_key(|row| row.datums[columns[0] as usize - 1].value());
+            }
             for row in rows {
                 if let Some((state, context, predicate)) = executor {
-                    let slot = self.slot(row);
+                    let slot = row.in_slot((*self.relation).rd_att);
                     (*context).ecxt_scantuple = slot;
                     // As a qualification, NULL counts as false; `ExecCheck` would let it pass.
                     let wanted = predicate.is_null()

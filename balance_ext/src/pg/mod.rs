@@ -5,6 +5,7 @@
 //! server: the abort that follows frees what was held.
 #![allow(unsafe_code)]
 
+mod cache;
 mod function;
 mod insert;
 mod json;
@@ -18,6 +19,7 @@ mod table;
 mod transaction;
 mod value;
 
+pub use cache::Cache;
 pub(crate) use function::export;
 pub use function::{Change, Set, enter};
 pub use json::Jsonb;
@@ -36,4 +38,5 @@ pub extern "C-unwind" fn _PG_init() {
     // pgrx's own hook would send backtraces to clients when RUST_BACKTRACE is set.
     std::panic::set_hook(Box::new(|_| {}));
     transaction::watch();
+    cache::watch();
 }

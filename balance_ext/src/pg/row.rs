@@ -7,7 +7,8 @@ use super::{FromSql, raise};
 pub(super) const MOST_COLUMNS: usize = 32;
 
 pub(super) unsafe fn column_type(shape: pg_sys::TupleDesc, index: usize) -> Option<Oid> {
-    unsafe { pgrx::PgTupleDesc::from_pg_unchecked(shape) }.get(index).map(|column| column.atttypid)
+    let shape = std::mem::ManuallyDrop::new(unsafe { pgrx::PgTupleDesc::from_pg_unchecked(shape) });
+    shape.get(index).map(|column| column.atttypid)
 }
 
 /// It borrows the tuple's memory, so it is only ever lent to a closure or a `FromRow`.

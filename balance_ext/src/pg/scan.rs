@@ -5,8 +5,8 @@ use std::ptr::null_mut;
 
 use pgrx::pg_sys::{self, ScanDirection, Snapshot, SnapshotData, SnapshotType};
 
+use super::cache::relation_id;
 use super::row::column_type;
-use super::table::relation_id;
 use super::{FromRow, Row, Table, Values, check_for_cancel};
 
 /// Where a version of a row lies. It holds until the transaction ends or a savepoint is undone.
@@ -29,7 +29,7 @@ pub struct Scan<'a> {
 impl Table {
     /// Sees what is committed now and what this transaction wrote, at any isolation level, and
     /// causes no serialization failures.
-    pub fn latest(&self, index: &CStr) -> Scan<'_> {
+    pub fn latest(&self, index: &'static CStr) -> Scan<'_> {
         // SAFETY: the snapshot is registered for as long as the scan is open.
         unsafe {
             // A parallel query may take no new snapshot.
@@ -47,7 +47,7 @@ impl Table {
 
     /// Sees rows' newest versions. Above READ COMMITTED it skips those that the transaction's
     /// snapshot cannot see: after updating one, that snapshot would see two versions of the row.
-    pub fn updatable(&self, index: &CStr) -> Scan<'_> {
+    pub fn updatable(&self, index: &'static CStr) -> Scan<'_> {
         // SAFETY: a transaction's own snapshot lasts as long as it does.
         unsafe {
             let repeatable = pg_sys::XactIsoLevel >= pg_sys::XACT_REPEATABLE_READ as i32;
@@ -57,13 +57,13 @@ impl Table {
     }
 
     /// The latest row with this key.
-    pub fn find<T: FromRow>(&self, index: &CStr, key: Values) -> Option<T> {
+    pub fn find<T: FromRow>(&self, index: &'static CStr, key: Values) -> Option<T> {
         self.latest(index).first(key)
     }
 
     /// Locks the row with this key against other lockers and writers, waiting for them, and
     /// returns it as they left it.
-    pub fn lock<T: FromRow>(&self, index: &CStr, key: Values) -> Option<T> {
+    pub fn lock<T: FromRow>(&self, index: &'static CStr, key: Values) -> Option<T> {
         loop {
             let (row, position) = self.latest(index).search(
                 key,
@@ -118,7 +118,7 @@ impl Table {
     /// A row with this key, committed or not, with the open transaction that wrote it.
     pub(super) fn find_uncommitted<T: FromRow>(
         &self,
-        index: &CStr,
+        index: &'static CStr,
         key: Values,
     ) -> Option<(T, Option<pg_sys::TransactionId>)> {
         let mut dirty =
@@ -138,7 +138,7 @@ impl Table {
 
     unsafe fn scan(
         &self,
-        index: &CStr,
+        index: &'static CStr,
         snapshot: Snapshot,
         filter: Snapshot,
         registered: Snapshot,

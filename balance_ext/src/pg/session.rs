@@ -9,7 +9,7 @@ use super::value::SqlType;
 use super::{FromSql, Timestamp};
 
 /// A `regrole`.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Login(pub(super) pg_sys::Oid);
 
 /// A `name`.

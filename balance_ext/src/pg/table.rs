@@ -6,39 +6,20 @@
 
 use std::ffi::CStr;
 
-use balance_core::Code;
 use pgrx::pg_sys::{self, Oid};
 
-use super::raise;
+use super::cache::relation_id;
 
 pub struct Table {
     pub(super) relation: pg_sys::Relation,
 }
 
-/// Looked up on each use, since DDL such as REINDEX CONCURRENTLY changes OIDs.
-pub(super) fn relation_id(name: &CStr) -> Oid {
-    // SAFETY: both are catalog look-ups of C strings.
-    let id = unsafe {
-        pg_sys::get_relname_relid(
-            name.as_ptr(),
-            pg_sys::get_namespace_oid(c"balance".as_ptr(), false),
-        )
-    };
-    if id == Oid::INVALID {
-        raise(Code::NotFound.error(
-            format!("The relation balance.{} does not exist.", name.to_string_lossy()),
-            "A superuser creates the tables with SELECT balance.migrate().",
-        ));
-    }
-    id
-}
-
 impl Table {
-    pub fn read(name: &CStr) -> Table {
+    pub fn read(name: &'static CStr) -> Table {
         Table::open(name, pg_sys::AccessShareLock)
     }
 
-    pub fn write(name: &CStr) -> Table {
+    pub fn write(name: &'static CStr) -> Table {
         // SAFETY: both only raise an error.
         unsafe {
             pg_sys::PreventCommandIfReadOnly(c"a write to Balance".as_ptr());
@@ -47,7 +28,7 @@ impl Table {
         Table::open(name, pg_sys::RowExclusiveLock)
     }
 
-    fn open(name: &CStr, lock: u32) -> Table {
+    fn open(name: &'static CStr, lock: u32) -> Table {
         // SAFETY: table_open raises an error for anything but a table.
         unsafe {
             let table = Table { relation: pg_sys::table_open(relation_id(name), lock as i32) };
@@ -69,11 +50,11 @@ impl Drop for Table {
     }
 }
 
-pub fn next_id(sequence: &CStr) -> i64 {
+pub fn next_id(sequence: &'static CStr) -> i64 {
     next_ids(sequence).next().expect("a sequence does not end")
 }
 
-pub fn next_ids(sequence: &CStr) -> impl Iterator<Item = i64> {
+pub fn next_ids(sequence: &'static CStr) -> impl Iterator<Item = i64> {
     unsafe extern "C-unwind" {
         fn nextval_internal(sequence: Oid, check_permissions: bool) -> i64;
     }

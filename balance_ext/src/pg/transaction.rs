@@ -22,6 +22,9 @@ pub(super) fn watch() {
         if matches!(event, XACT_EVENT_COMMIT | XACT_EVENT_ABORT | XACT_EVENT_PREPARE) {
             TRANSACTIONS.set(TRANSACTIONS.get() + 1);
         }
+        if matches!(event, XACT_EVENT_ABORT | XACT_EVENT_PREPARE) {
+            ROLLBACKS.set(ROLLBACKS.get() + 1);
+        }
     }
     unsafe extern "C-unwind" fn rolled_back(
         event: pg_sys::SubXactEvent::Type,
@@ -45,6 +48,8 @@ pub enum Until {
     TransactionEnds,
     /// The transaction ends, or any savepoint is rolled back.
     AnyRollback,
+    /// A cached row changes, or anything is rolled back.
+    InvalidationOrRollback,
 }
 
 /// A value in the backend's memory that returns to its default.
@@ -62,6 +67,7 @@ impl<T: Default> Local<T> {
         let epoch = match self.until {
             Until::TransactionEnds => TRANSACTIONS.get(),
             Until::AnyRollback => TRANSACTIONS.get() + ROLLBACKS.get(),
+            Until::InvalidationOrRollback => super::cache::INVALIDATIONS.get() + ROLLBACKS.get(),
         };
         let mut slot = self.value.borrow_mut();
         slot.take_if(|(set_in, _)| *set_in != epoch);

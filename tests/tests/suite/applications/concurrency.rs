@@ -265,3 +265,25 @@ fn accounts_with_one_new_parent_are_created_side_by_side() {
         assert_eq!(race(connect, 10, "none", create).len(), 60);
     });
 }
+
+#[test]
+fn what_a_backend_remembers_ends_with_a_rollback_or_anothers_change() {
+    let wallets = Wallets::new();
+    let (mut app, mut other) = (wallets.connect(), wallets.connect());
+    for (begin, undo) in [("BEGIN", "ROLLBACK"), ("BEGIN; SAVEPOINT s", "ROLLBACK TO s; COMMIT")] {
+        let gone =
+            app.run(&format!("{begin}; SELECT balance.create_account($book, 'Gone', 'asset')"));
+        let transfer = format!("SELECT balance.transfer($book, {gone}, $bank, 1)");
+        app.run(&format!("{transfer}; {undo}"));
+        app.refuses("P0002", &transfer);
+    }
+    let transfer = "SELECT balance.transfer($book, $a, $b, 1, '2026-01-15')";
+    for (change, state) in
+        [("set_min_balance($book, $a, 99)", "23B04"), ("lock_period($book, '2026-01-31')", "23B02")]
+    {
+        app.run(transfer);
+        other.run(&format!("SELECT balance.{change}"));
+        app.refuses(state, transfer);
+        other.run("SELECT balance.set_min_balance($book, $a, 0)");
+    }
+}

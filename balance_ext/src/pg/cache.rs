@@ -1,0 +1,101 @@
+//! Rows and OIDs that a backend keeps between transactions, in the way that PostgreSQL keeps its
+//! catalogs: a change sends an invalidation, which every backend reads before it trusts its copy.
+//!
+//! A transaction sends its invalidations after it is visible and before it releases its locks or
+//! reports its commit. So whoever waited for it, or calls after it, reads the rows afresh.
+
+use std::cell::{Cell, RefCell};
+use std::ffi::CStr;
+use std::hash::Hash;
+
+use balance_core::{Code, Result};
+use foldhash::HashMap;
+use pgrx::pg_sys::{self, Datum, Oid};
+
+use super::{Change, Local, Until, export, raise};
+
+/// The table whose invalidation announces a changed row. No kept plan depends on it.
+const SIGNAL: &CStr = c"schema_version";
+const MOST_ROWS: usize = 10_000;
+
+thread_local! {
+    pub(super) static INVALIDATIONS: Cell<u64> = const { Cell::new(0) };
+    static RELATIONS: RefCell<Vec<(&'static CStr, Oid)>> = const { RefCell::new(Vec::new()) };
+}
+
+pub(super) fn watch() {
+    unsafe extern "C-unwind" fn invalidated(_: Datum, relation: Oid) {
+        RELATIONS.with_borrow_mut(|known| {
+            if relation == Oid::INVALID || known.iter().any(|(_, id)| *id == relation) {
+                known.clear();
+                INVALIDATIONS.set(INVALIDATIONS.get() + 1);
+            }
+        });
+    }
+    // SAFETY: the callback only forgets.
+    unsafe { pg_sys::CacheRegisterRelcacheCallback(Some(invalidated), Datum::null()) }
+}
+
+pub(super) fn relation_id(name: &'static CStr) -> Oid {
+    let same =
+        |known: &&(&CStr, Oid)| known.0.count_bytes() == name.count_bytes() && known.0 == name;
+    if let Some(id) = RELATIONS.with_borrow(|known| known.iter().find(same).map(|(_, id)| *id)) {
+        return id;
+    }
+    // SAFETY: both are catalog look-ups of C strings.
+    let id = unsafe {
+        pg_sys::get_relname_relid(
+            name.as_ptr(),
+            pg_sys::get_namespace_oid(c"balance".as_ptr(), false),
+        )
+    };
+    if id == Oid::INVALID {
+        raise(Code::NotFound.error(
+            format!("The relation balance.{} does not exist.", name.to_string_lossy()),
+            "A superuser creates the tables with SELECT balance.migrate().",
+        ));
+    }
+    RELATIONS.with_borrow_mut(|known| known.push((name, id)));
+    id
+}
+
+/// The latest versions of rows of tables that have the `announce_change` trigger.
+pub struct Cache<K, V>(Local<HashMap<K, V>>);
+
+impl<K: Hash + Eq, V: Clone> Cache<K, V> {
+    pub const fn new() -> Cache<K, V> {
+        // A rollback may take back a row that this transaction inserted and then read.
+        Cache(Local::new(Until::InvalidationOrRollback))
+    }
+
+    /// A missing row is not remembered, so inserting one needs no invalidation.
+    pub fn get(&self, key: K, load: impl FnOnce() -> Option<V>) -> Option<V> {
+        // SAFETY: it is called wherever a lock is taken.
+        unsafe { pg_sys::AcceptInvalidationMessages() };
+        if let Some(value) = self.0.with(|rows| rows.get(&key).cloned()) {
+            return Some(value);
+        }
+        relation_id(SIGNAL);
+        let before = INVALIDATIONS.get();
+        let value = load()?;
+        // A parallel query reads through an older snapshot.
+        // SAFETY: it reads a variable.
+        if before == INVALIDATIONS.get() && !unsafe { pg_sys::IsInParallelMode() } {
+            self.0.with(|rows| {
+                if rows.len() == MOST_ROWS {
+                    rows.clear();
+                }
+                rows.insert(key, value.clone())
+            });
+        }
+        Some(value)
+    }
+}
+
+export!(trigger announce_change);
+fn announce_change(_: Change) -> Result<()> {
+    // SAFETY: the table exists.
+    unsafe { pg_sys::CacheInvalidateRelcacheByRelid(relation_id(SIGNAL)) };
+    INVALIDATIONS.set(INVALIDATIONS.get() + 1);
+    Ok(())
+}
