@@ -15,7 +15,9 @@ BEGIN
             USING HINT = 'Rename or drop that schema: its owner could replace what Balance installs.';
     END IF;
     -- Roles belong to the cluster, so they may be there from another database, and are not in a dump.
-    FOREACH wanted IN ARRAY ARRAY['balance_owner', 'balance_engine', 'balance_client', 'balance_admin'] LOOP
+    FOREACH wanted IN ARRAY ARRAY[
+        'balance_owner', 'balance_engine', 'balance_client', 'balance_signin', 'balance_admin'
+    ] LOOP
         IF to_regrole(wanted) IS NULL THEN
             EXECUTE format('CREATE ROLE %I NOLOGIN', wanted);
         ELSIF EXISTS (
@@ -32,7 +34,7 @@ BEGIN
     END LOOP;
 END $$;
 
-GRANT USAGE ON SCHEMA balance TO balance_owner, balance_engine, balance_client, balance_admin;
+GRANT USAGE ON SCHEMA balance TO balance_owner, balance_engine, balance_client, balance_signin, balance_admin;
 
 -- Declares one function: who may call it, and whose rights it runs with (NULL: the caller's).
 -- Without a body it is the library's symbol balance_NAME.
@@ -79,6 +81,11 @@ CALL pg_temp.expose('record_failure(key text, tool text, code text, message text
     'balance_client', NULL, 'Audits a tool call that failed outside the database, or timed out in it.');
 CALL pg_temp.expose('check_login()', 'void', 'balance_client', NULL,
     'Raises an error if a gateway must not serve through this login.', 'SET search_path = pg_catalog, pg_temp');
+
+-- Sign-in ---------------------------------------------------------------------------------------
+
+CALL pg_temp.expose('signin(step text, args jsonb)', 'jsonb', 'balance_signin', 'balance_owner',
+    'One step of signing in or of OAuth, as {ok, result or error}. Its caller can become any person.');
 
 -- Applications ----------------------------------------------------------------------------------
 
@@ -157,10 +164,11 @@ CALL pg_temp.expose('all_books()', 'TABLE (id bigint, name text, owner text)', '
     END $$);
 CALL pg_temp.expose('all_keys()', 'TABLE (id bigint, person text, name text, kind text, scope text, book_id bigint,
         expires_at timestamptz, revoked_at timestamptz)', 'balance_admin', 'balance_owner',
-    'Every key, without its secret.', 'STABLE', $$
+    'Every key, OAuth grant and live session, without its secret.', 'STABLE', $$
     BEGIN
         RETURN QUERY SELECT c.id, p.email, c.name, c.kind, c.scope, c.book_id, c.expires_at, c.revoked_at
-        FROM balance.credential c JOIN balance.person p ON p.id = c.person_id ORDER BY c.id;
+        FROM balance.credential c JOIN balance.person p ON p.id = c.person_id
+        WHERE c.source <> 'session' OR c.revoked_at IS NULL AND c.expires_at > now() ORDER BY c.id;
     END $$);
 CALL pg_temp.expose('add_book(owner text, name text, currency text, chart text DEFAULT ''empty'',
         language text DEFAULT NULL, time_zone text DEFAULT NULL, fiscal_year_start integer DEFAULT NULL)',

@@ -141,7 +141,7 @@ fn take_book(arguments: &mut Value) -> Result<Option<BookChoice>> {
         .map_err(|error| Error::invalid(format!("book: {error}."), "list_books shows both."))
 }
 
-fn envelope(outcome: Result<Value>, question: Option<String>) -> Jsonb {
+pub fn envelope(outcome: Result<Value>, question: Option<String>) -> Jsonb {
     Jsonb::of(&match (outcome, question) {
         (Ok(result), _) => json!({"ok": true, "result": result}),
         (Err(error), None) => json!({"ok": false, "error": error}),
@@ -209,9 +209,12 @@ fn whoami(key: Option<String>) -> Result<Jsonb> {
         caller.check_live()?;
         let Credential { id, kind, scope, approval, book, person, .. } = caller;
         let person = access::email_of(person);
-        Ok(
-            json!({"credential": id, "kind": kind, "scope": scope, "approval": approval, "person": person, "book": book}),
-        )
+        let resource =
+            key.as_deref().and_then(access::Token::find).and_then(|token| token.resource);
+        Ok(json!({
+            "credential": id, "kind": kind, "scope": scope, "approval": approval, "person": person,
+            "book": book, "resource": resource,
+        }))
     };
     Ok(envelope(Credential::of_key(key.as_deref()).and_then(describe), None))
 }

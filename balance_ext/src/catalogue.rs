@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
 use serde_json::{Value, json};
 
-use crate::access::{Credential, Scope, keys, members};
+use crate::access::{Credential, Scope, Source, keys, members};
 use crate::pg::{Jsonb, export};
 use crate::tool::{Action, Actor, Handler, Tool};
 use crate::{audit, bookkeeping, documents, journal, planning, proposals, reports, sharing, tax};
@@ -102,7 +102,9 @@ fn tools(key: Option<String>) -> Result<Jsonb> {
     let caller = Credential::of_key(key.as_deref())?;
     caller.check_live()?;
     let offered = |tool: &&Tool| {
-        check_offered(tool, &caller).is_ok() && (caller.scope == Scope::Write || tool.only_reads())
+        // An OAuth client learns that it can ask for more by trying a write.
+        let shows_writes = caller.scope == Scope::Write || caller.source == Source::OAuth;
+        check_offered(tool, &caller).is_ok() && (shows_writes || tool.only_reads())
     };
     Ok(Jsonb::of(&TOOLS.iter().filter(offered).map(definition).collect::<Vec<_>>()))
 }

@@ -17,5 +17,6 @@ mod planning;
 mod proposals;
 mod reports;
 mod sharing;
+mod signin;
 mod tax;
 mod tool;

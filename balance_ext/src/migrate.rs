@@ -27,6 +27,7 @@ fn migrate() -> Result<i32> {
             "audit",
             "documents",
             "banking",
+            "signin",
             "grants",
         ];
         files.into_iter().for_each(pg::run_script);

@@ -8,6 +8,9 @@ mod embedded;
 mod export;
 mod failure;
 mod mcp;
+mod oauth;
+mod server;
+mod signin;
 mod statement_file;
 mod web;
 

@@ -45,9 +45,12 @@ CREATE TABLE balance.credential (
     revoked_at timestamptz,
     name       text,
     created_at timestamptz NOT NULL DEFAULT clock_timestamp(),
-    hash       bytea NOT NULL UNIQUE
+    hash       bytea UNIQUE,
+    source     text NOT NULL DEFAULT 'key' CHECK (source IN ('key', 'session', 'oauth')),
+    CHECK ((source = 'key') = (hash IS NOT NULL))
 );
-COMMENT ON TABLE balance.credential IS 'A key: whose it is, what it may do, and the SHA-256 of its secret.';
+COMMENT ON TABLE balance.credential IS
+    'A key, session or OAuth grant: whose it is, what it may do, and for a key the SHA-256 of its secret.';
 CREATE INDEX credential_by_person ON balance.credential (person_id);
 
 CREATE TABLE balance.binding (
@@ -85,16 +88,16 @@ CREATE POLICY read ON balance.credential FOR SELECT TO balance_engine, balance_c
         OR EXISTS (SELECT FROM balance.member m WHERE m.person_id = credential.person_id
                    AND m.book_id = coalesce(credential.book_id, m.book_id)));
 CREATE POLICY add ON balance.credential FOR INSERT TO balance_engine
-    WITH CHECK (person_id = (SELECT balance.person_who('manage')));
+    WITH CHECK (person_id = (SELECT balance.person_who('manage')) AND source = 'key');
 CREATE POLICY change ON balance.credential FOR UPDATE TO balance_engine
     USING (revoked_at IS NULL AND (person_id = (SELECT balance.person_who('manage'))
         OR book_id = ANY ((SELECT balance.books_with('manage'))::bigint[])))
     WITH CHECK (revoked_at IS NOT NULL);
 GRANT SELECT (id, person_id, name) ON balance.credential TO balance_client;
-GRANT SELECT (id, person_id, kind, scope, approval, book_id, tools, expires_at, revoked_at, name, created_at),
+GRANT SELECT (id, person_id, kind, scope, approval, book_id, tools, expires_at, revoked_at, name, created_at, source),
     INSERT, UPDATE (revoked_at) ON balance.credential TO balance_engine;
 
--- The owner role runs only the DBA's few functions and add_founder.
+-- The owner role runs only the DBA's few functions, signin and add_founder.
 CREATE POLICY administer ON balance.person FOR SELECT TO balance_owner USING (true);
 CREATE POLICY administer ON balance.book FOR SELECT TO balance_owner USING (true);
 CREATE POLICY administer ON balance.credential FOR SELECT TO balance_owner USING (true);

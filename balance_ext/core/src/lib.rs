@@ -12,6 +12,7 @@ mod error;
 mod id;
 mod month;
 pub mod occurrences;
+pub mod redirect;
 pub mod rollover;
 pub mod schedule;
 pub mod shares;

@@ -5,16 +5,18 @@ use std::borrow::Cow;
 use balance_core::{Code, Error, Result};
 use sha2::{Digest, Sha256};
 
-use super::{BookId, PersonId};
+use super::{BookId, PersonId, Token};
 use crate::pg::{Bytes, FromRow, Row, Table, Timestamp, id_type, session, text_enum};
 
 const KEY_PREFIX: &str = "bal_";
+/// Tokens are shaped like keys, so that whatever blanks a key blanks them too.
 const KEY_BYTES: usize = 24;
 
 id_type!(CredentialId);
 text_enum!(Kind { Assistant = "assistant", App = "app", Person = "person" });
 text_enum!(Scope { Read = "read", Write = "write" });
 text_enum!(Approval { Prompt = "prompt", SignedIn = "signed-in", Client = "client" });
+text_enum!(Source { Key = "key", Session = "session", OAuth = "oauth" });
 
 #[derive(Clone)]
 pub struct Credential {
@@ -28,20 +30,35 @@ pub struct Credential {
     pub tools: Option<Vec<String>>,
     pub expires_at: Option<Timestamp>,
     pub revoked_at: Option<Timestamp>,
+    /// Known only from the secret that was presented: a credential found by its id says `Key`.
+    pub source: Source,
 }
 
 impl FromRow for Credential {
     fn from_row(row: &mut Row) -> Credential {
         let (id, person, kind, scope, approval, book, tools, expires_at, revoked_at) = row.read();
-        Credential { id, person, kind, scope, approval, book, tools, expires_at, revoked_at }
+        let source = Source::Key;
+        Credential {
+            id,
+            person,
+            kind,
+            scope,
+            approval,
+            book,
+            tools,
+            expires_at,
+            revoked_at,
+            source,
+        }
     }
 }
 
 impl Credential {
     /// The key's credential, even if it has ended, so that the attempt can be audited.
     pub fn of_key(key: Option<&str>) -> Result<Credential> {
-        let hash = hash(key.unwrap_or_default().trim());
-        Table::read(c"credential").find(c"credential_hash_key", &[&hash]).ok_or_else(|| {
+        let key = key.unwrap_or_default();
+        let found = Table::read(c"credential").find(c"credential_hash_key", &[&hash(key)]);
+        found.or_else(|| Token::find(key)?.credential()).ok_or_else(|| {
             session::log("refused an unknown key");
             unauthenticated("The key is not known.")
         })
@@ -64,6 +81,7 @@ impl Credential {
             tools: None,
             expires_at: None,
             revoked_at: None,
+            source: Source::Key,
         }
     }
 
@@ -78,6 +96,12 @@ impl Credential {
     }
 
     pub fn check_may_write(&self) -> Result<()> {
+        if self.source == Source::OAuth && self.scope == Scope::Read {
+            return Err(Code::InsufficientScope.error(
+                "The person let this connection only read.",
+                "Have them connect it again and choose to let it propose changes.",
+            ));
+        }
         allowed_if(
             self.scope == Scope::Write,
             "This key can only read.",
@@ -106,12 +130,12 @@ impl Credential {
     }
 
     pub fn check_may_create_book(&self) -> Result<()> {
-        self.check_may_write()?;
         allowed_if(
             self.book.is_none(),
             "This key is tied to one book, so it cannot create another.",
             "The person it belongs to can run balance init, or make a key without --book.",
-        )
+        )?;
+        self.check_may_write()
     }
 
     pub fn check_may_use_sql(&self) -> Result<()> {
@@ -134,11 +158,11 @@ fn unauthenticated(message: &str) -> Error {
 }
 
 /// A key is 192 random bits, so one fast hash is enough to make the stored form useless.
-pub(super) fn hash(key: &str) -> Bytes {
-    Bytes(Sha256::digest(key).to_vec())
+pub fn hash(key: &str) -> Bytes {
+    Bytes(Sha256::digest(key.trim()).to_vec())
 }
 
-pub(super) fn new_key() -> String {
+pub fn new_key() -> String {
     format!("{KEY_PREFIX}{}", hex::encode(session::random_bytes::<KEY_BYTES>()))
 }
 

@@ -4,7 +4,9 @@ use balance_core::text::{check_length, quoted};
 use balance_core::{Code, Error, Result};
 use serde::{Deserialize, Serialize};
 
-use super::{Approval, BookChoice, BookId, CredentialId, Kind, Scope, Standing, credential};
+use super::{
+    Approval, BookChoice, BookId, CredentialId, Kind, Scope, Source, Standing, credential,
+};
 use crate::call::Call;
 use crate::catalogue;
 use crate::pg::{self, FromRow, Row, Timestamp, session, sql};
@@ -23,12 +25,14 @@ pub struct Key {
     created_at: Timestamp,
     expires_at: Option<Timestamp>,
     revoked_at: Option<Timestamp>,
+    /// `oauth` for a connected assistant.
+    source: Source,
 }
 
 impl FromRow for Key {
     fn from_row(row: &mut Row) -> Key {
         let (id, name, person, kind, scope, approval, book, tools) = row.read();
-        let (created_at, expires_at, revoked_at) = row.read();
+        let (created_at, expires_at, revoked_at, source) = row.read();
         Key {
             id,
             name,
@@ -41,6 +45,7 @@ impl FromRow for Key {
             created_at,
             expires_at,
             revoked_at,
+            source,
         }
     }
 }
@@ -49,11 +54,12 @@ impl FromRow for Key {
 /// sees only keys tied to it.
 fn keys(call: &Call, only: Option<CredentialId>) -> Vec<Key> {
     sql(
-        "SELECT c.id, c.name, p.email, kind, scope, approval, b.name, tools, created_at, expires_at, revoked_at
+        "SELECT c.id, c.name, p.email, kind, scope, approval, b.name, tools,
+             created_at, expires_at, revoked_at, source
          FROM balance.credential c JOIN balance.person p ON p.id = person_id
          LEFT JOIN balance.book b ON b.id = book_id
          WHERE (person_id = $1 OR book_id = ANY (balance.books_with('manage')))
-             AND ($2 IS NULL OR book_id = $2) AND ($3 IS NULL OR c.id = $3)
+             AND ($2 IS NULL OR book_id = $2) AND ($3 IS NULL OR c.id = $3) AND (source <> 'session' OR c.id = $3)
          ORDER BY c.id",
         &[&call.caller.person, &call.caller.book, &only],
     )
@@ -98,7 +104,9 @@ impl Action for CreateKey {
         check_length("key's name", self.name.as_deref().unwrap_or_default(), 100)?;
         let lifetime = self.expires_in.as_deref().map(seconds).transpose()?;
         let wanted = lifetime.map(|seconds| session::now().plus_seconds(seconds));
-        let expires_at = [wanted, caller.expires_at].into_iter().flatten().min();
+        // A session ends soon because a browser is left open, not because the person's rights do.
+        let inherited = caller.expires_at.filter(|_| caller.source != Source::Session);
+        let expires_at = [wanted, inherited].into_iter().flatten().min();
         let (kind, scope) =
             (self.kind.unwrap_or(Kind::Assistant), self.scope.unwrap_or(Scope::Read));
         let approval = self.approval.unwrap_or(Approval::Prompt);

@@ -7,7 +7,11 @@ pub mod logins;
 pub mod members;
 mod people;
 mod rights;
+mod token;
 
-pub use credential::{Approval, Credential, CredentialId, Kind, Scope, without_keys};
+pub use credential::{
+    Approval, Credential, CredentialId, Kind, Scope, Source, hash, new_key, without_keys,
+};
 pub use people::{PersonId, email_of, person_known_as, person_with};
 pub use rights::{BookChoice, BookId, Chart, Language, Right, Role, Settings, Standing};
+pub use token::{Purpose, Token};

@@ -15,6 +15,7 @@ mod render;
 mod serve;
 mod server;
 mod session;
+mod signin;
 mod table;
 
 use std::process::ExitCode;
@@ -67,6 +68,8 @@ enum Command {
     Access(manage::Access),
     Stdio(serve::Stdio),
     Serve(serve::Serve),
+    Open(signin::Open),
+    LoginLink(signin::LoginLink),
     #[command(subcommand)]
     Db(server::Db),
     Install(server::Install),
@@ -88,6 +91,8 @@ impl Command {
             Self::Access(command) => command.run(output).await,
             Self::Stdio(command) => command.run().await,
             Self::Serve(command) => command.run().await,
+            Self::Open(command) => command.run(output).await,
+            Self::LoginLink(command) => command.run(output).await,
             Self::Db(command) => command.run(output).await,
             Self::Install(command) => command.run(output),
         }

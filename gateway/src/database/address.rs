@@ -38,20 +38,25 @@ impl Address {
         if config.get_application_name().is_none() {
             config.application_name("balance");
         }
-        let roots = match config.get_ssl_mode() {
-            SslMode::Disable => RootCertStore::empty(),
-            _ => trusted_roots(root_file.as_deref())?,
+        let tls = match config.get_ssl_mode() {
+            SslMode::Disable => trusting(RootCertStore::empty())?,
+            _ => tls_settings(root_file.as_deref())?,
         };
-        #[expect(deprecated, reason = "ring lacks post-quantum key exchange, but builds anywhere")]
-        let provider = Arc::new(rustls::crypto::ring::default_provider());
-        let tls = ClientConfig::builder_with_provider(provider)
-            .with_safe_default_protocol_versions()
-            .map_err(Failure::internal)?
-            .with_root_certificates(roots)
-            .with_no_client_auth();
-        let tls = MakeRustlsConnect::new(tls);
-        Ok(Self { config, tls })
+        Ok(Self { config, tls: MakeRustlsConnect::new(tls) })
     }
+}
+
+/// Trusts the authorities in a file, or else the system's.
+pub fn tls_settings(root_file: Option<&str>) -> Result<ClientConfig> {
+    trusting(trusted_roots(root_file)?)
+}
+
+fn trusting(roots: RootCertStore) -> Result<ClientConfig> {
+    #[expect(deprecated, reason = "ring lacks post-quantum key exchange, but builds anywhere")]
+    let provider = Arc::new(rustls::crypto::ring::default_provider());
+    let settings =
+        ClientConfig::builder_with_provider(provider).with_safe_default_protocol_versions();
+    Ok(settings.map_err(Failure::internal)?.with_root_certificates(roots).with_no_client_auth())
 }
 
 /// Takes out `sslrootcert` and the verifying modes, which tokio-postgres does not parse.

@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use self::address::Address;
+pub use self::address::tls_settings;
 pub use self::pool::UNAVAILABLE;
 use self::pool::{Connector, Pool};
 pub use self::snapshot::Snapshot;
@@ -48,6 +49,10 @@ pub enum Answer {
 pub struct Identity {
     pub kind: String,
     pub person: String,
+    pub credential: i64,
+    pub book: Option<i64>,
+    /// What an OAuth access token is bound to.
+    pub resource: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -75,9 +80,33 @@ impl Server {
         let pool = Pool::builder(Connector { address, home }).max_size(limits.connections);
         Ok(Database { pool: pool.build().map_err(Failure::internal)?, timeout: limits.timeout })
     }
+
+    /// The `balance_signin` login, which an external server need not give.
+    pub async fn open_signin(&self, limits: Limits) -> Result<Option<Database>> {
+        let server = match (self, std::env::var("BALANCE_SIGNIN_URL")) {
+            (Self::Embedded(_), _) => self.clone(),
+            (Self::External(_), Ok(url)) if !url.is_empty() => Self::External(url),
+            (Self::External(_), _) => return Ok(None),
+        };
+        server.open(Login::Signin, limits).await.map(Some)
+    }
 }
 
 impl Database {
+    pub fn connections(&self) -> usize {
+        self.pool.status().max_size
+    }
+
+    pub async fn signin<T: DeserializeOwned>(
+        &self,
+        step: &str,
+        arguments: &impl Serialize,
+    ) -> Result<T> {
+        let statement = "SELECT balance.signin($1, $2::jsonb)::text";
+        let answer = self.query(statement, vec![text(step), Some(json(arguments)?)]);
+        parse(&unwrap_envelope(&answer.await?)?)
+    }
+
     pub async fn call(&self, key: &str, tool: &str, arguments: &impl Serialize) -> Result<Value> {
         let statement = "SELECT balance.call($1, $2, $3::jsonb)::text";
         self.audited(statement, key, tool, json(arguments)?, []).await

@@ -156,7 +156,8 @@ pub fn failure_from(error: &Error) -> Failure {
         SqlState::INVALID_AUTHORIZATION_SPECIFICATION => ("unauthenticated", "Check the key."),
         SqlState::INSUFFICIENT_PRIVILEGE => (
             "forbidden",
-            "The login needs GRANT balance_client, and for `init` and `--as` also balance_admin.",
+            "The login needs GRANT balance_client, and for `init` and `--as` also balance_admin. \
+             That of BALANCE_SIGNIN_URL needs balance_signin.",
         ),
         SqlState::INVALID_SCHEMA_NAME | SqlState::UNDEFINED_FUNCTION => (
             "not_installed",

@@ -27,6 +27,7 @@ const INSTALLED: &str = "installed";
 #[derive(Clone, Copy)]
 pub enum Login {
     Gateway,
+    Signin,
     Administrator,
 }
 
@@ -40,6 +41,7 @@ impl Home {
         }
         let login = match login {
             Login::Gateway => "balance_gateway",
+            Login::Signin => "balance_gateway_signin",
             Login::Administrator => SUPERUSER,
         };
         self.url(login, DATABASE)

@@ -63,7 +63,9 @@ impl Handler {
         let name: String = tool.chars().take(64).collect();
         tracing::info!(tool = name, outcome = code, elapsed = ?started.elapsed(), "call");
         match &outcome {
-            Err(failure) if failure.is_unauthenticated() => {
+            Err(failure)
+                if failure.is_unauthenticated() || code == super::http::INSUFFICIENT_SCOPE =>
+            {
                 let _ = caller.verdict.set(Err(failure.clone()));
             }
             // These can arise before the extension has seen the key.

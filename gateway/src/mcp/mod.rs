@@ -6,8 +6,6 @@ mod handler;
 pub mod http;
 pub mod stdio;
 
-use tokio::signal::unix::{SignalKind, signal};
-
 pub use self::files::Folder;
 use crate::database::Database;
 use crate::failure::{Failure, Result};
@@ -25,16 +23,4 @@ async fn check_key(database: &Database, key: &str) -> Result<()> {
             "Make one with `balance key create`.",
         )),
     }
-}
-
-/// Resolves at SIGINT or SIGTERM. Listens from this call on, not from the first poll.
-fn shutdown_signal() -> Result<impl Future<Output = ()>> {
-    let mut interrupt = signal(SignalKind::interrupt()).map_err(Failure::internal)?;
-    let mut terminate = signal(SignalKind::terminate()).map_err(Failure::internal)?;
-    Ok(async move {
-        tokio::select! {
-            _ = interrupt.recv() => {}
-            _ = terminate.recv() => {}
-        }
-    })
 }

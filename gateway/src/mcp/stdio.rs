@@ -8,9 +8,10 @@ use rmcp::transport::async_rw::AsyncRwTransport;
 use rmcp::transport::io::stdio_pipes;
 
 use super::handler::{Caller, Handler};
-use super::{Folder, LARGEST_MESSAGE, check_key, shutdown_signal};
+use super::{Folder, LARGEST_MESSAGE, check_key};
 use crate::database::Database;
 use crate::failure::{Failure, Result};
+use crate::server::shutdown_signal;
 
 pub async fn serve(database: Database, key: String, files: Option<Folder>) -> Result<()> {
     database.check_login().await?;

@@ -12,6 +12,7 @@ pub const STYLE: &str = include_str!("assets/style.css");
 /// Name, media type and text.
 const ASSETS: &[(&str, &str, &str)] = &[
     ("style.css", "text/css; charset=utf-8", STYLE),
+    ("signin.js", "text/javascript; charset=utf-8", crate::signin::SCRIPT),
     ("icon.svg", "image/svg+xml", include_str!("assets/icon.svg")),
 ];
 

@@ -50,6 +50,7 @@ pub fn verdict(failure: &Failure) -> (StatusCode, &'static str) {
         "unauthenticated" => (StatusCode::UNAUTHORIZED, "Not signed in"),
         "forbidden" => (StatusCode::FORBIDDEN, "Not allowed"),
         "not_found" => (StatusCode::NOT_FOUND, "Not found"),
+        "rate_limited" => (StatusCode::TOO_MANY_REQUESTS, "Too many requests"),
         "too_large" => (StatusCode::PAYLOAD_TOO_LARGE, "Too large"),
         UNAVAILABLE | "not_installed" => (StatusCode::SERVICE_UNAVAILABLE, "Unavailable"),
         "internal" => (StatusCode::INTERNAL_SERVER_ERROR, "Something went wrong"),

@@ -1,0 +1,90 @@
+//! One-time sign-in links.
+
+use balance_core::text::check_length;
+use balance_core::{Code, Error, Result};
+use serde::{Deserialize, Serialize};
+
+use super::sessions::{self, Started};
+use super::{MINUTE, after, new_secret, sweep};
+use crate::access::{email_of, hash, person_known_as};
+use crate::pg::{Table, session, sql};
+
+const MINUTES: i64 = 15;
+/// Anyone can have a link sent to anyone, from any number of addresses.
+const MOST_MAILED: i64 = 5;
+
+#[derive(Deserialize)]
+pub struct Site {
+    origin: String,
+}
+
+/// Notes where the gateway is, so that `balance login-link` need not be told.
+pub fn announce(Site { origin }: Site) -> Result<()> {
+    let note = "INSERT INTO balance.site VALUES (true, $1) ON CONFLICT (only_row) DO UPDATE SET origin = $1";
+    sql(note, &[&origin]).run();
+    Ok(())
+}
+
+#[derive(Deserialize)]
+pub struct Issue {
+    email: String,
+    #[serde(default)]
+    mailed: bool,
+    next: Option<String>,
+}
+
+#[derive(Serialize)]
+pub struct Link {
+    token: String,
+    email: String,
+    minutes: i64,
+    origin: Option<String>,
+}
+
+pub fn issue(Issue { email, mailed, next }: Issue) -> Result<Link> {
+    check_length("page to return to", next.as_deref().unwrap_or_default(), 8_000)?;
+    let person = person_known_as(&email)?;
+    // Requests at once take turns, or each would count none of the others.
+    Table::write(c"person").lock::<i64>(c"person_pkey", &[&person]);
+    let waiting = "SELECT count(*) FROM balance.signin_link WHERE person_id = $1 AND mailed AND expires_at > $2";
+    if mailed && sql(waiting, &[&person, &session::now()]).one::<i64>() >= MOST_MAILED {
+        let message = format!("{MOST_MAILED} mailed links are still waiting to be used.");
+        return Err(Code::Busy.error(message, "Use one of them."));
+    }
+    sweep();
+    let (token, stored) = new_secret();
+    sql(
+        "INSERT INTO balance.signin_link VALUES ($1, $2, $3, $4, $5)",
+        &[&stored, &person, &after(MINUTES * MINUTE), &mailed, &next],
+    )
+    .run();
+    let origin = sql("SELECT origin FROM balance.site WHERE only_row", &[]).optional();
+    Ok(Link { token, email: email_of(person), minutes: MINUTES, origin })
+}
+
+#[derive(Deserialize)]
+pub struct Presented {
+    token: String,
+    #[serde(default)]
+    brief: bool,
+}
+
+/// Whose link it is. This does not use it up.
+pub fn inspect(link: Presented) -> Result<String> {
+    let find = "SELECT person_id FROM balance.signin_link WHERE hash = $1 AND expires_at > $2";
+    sql(find, &[&hash(&link.token), &session::now()]).optional().map(email_of).ok_or_else(gone)
+}
+
+pub fn spend(link: Presented) -> Result<Started> {
+    let take = "DELETE FROM balance.signin_link WHERE hash = $1 AND expires_at > $2 RETURNING person_id, next";
+    let (person, next) =
+        sql(take, &[&hash(&link.token), &session::now()]).optional().ok_or_else(gone)?;
+    let mut started = sessions::start(person, "a link", link.brief);
+    started.next = next;
+    Ok(started)
+}
+
+fn gone() -> Error {
+    let hint = format!("Ask for a new one. A link works once, within {MINUTES} minutes.");
+    Code::Unauthenticated.error("This link has been used or has expired.", hint)
+}
