@@ -8,7 +8,6 @@ mod cli;
 mod documents;
 mod embedded;
 mod entries;
-mod entries;
 mod guards;
 mod mcp;
 mod planning;
