@@ -5,6 +5,7 @@ mod accounts;
 mod applications;
 mod audit;
 mod cli;
+mod docs;
 mod documents;
 mod embedded;
 mod entries;
