@@ -16,6 +16,6 @@ pub struct OpenWork {
 }
 
 /// What is unfinished on these days.
-pub fn open_work(_book: &Book, _period: Period) -> Result<Vec<OpenWork>> {
-    Ok(Vec::new())
+pub fn open_work(book: &Book, period: Period) -> Result<Vec<OpenWork>> {
+    Ok(Vec::from_iter(crate::banking::open_work(book, period)))
 }

@@ -9,7 +9,9 @@ use serde_json::{Value, json};
 use crate::access::{Credential, Scope, Source, keys, members};
 use crate::pg::{Jsonb, export};
 use crate::tool::{Action, Actor, Handler, Tool};
-use crate::{audit, bookkeeping, documents, journal, planning, proposals, reports, sharing, tax};
+use crate::{
+    audit, banking, bookkeeping, documents, journal, planning, proposals, reports, sharing, tax,
+};
 
 static TOOLS: &[Tool] = &[
     Tool::action::<bookkeeping::ListBooks>(),
@@ -22,6 +24,15 @@ static TOOLS: &[Tool] = &[
     Tool::write::<bookkeeping::CorrectEntry>(),
     Tool::write::<bookkeeping::ReverseEntry>(),
     Tool::read::<bookkeeping::SearchEntries>(),
+    Tool::write::<banking::ImportStatement>(),
+    Tool::read::<banking::ListStatements>(),
+    Tool::write::<banking::UndoImport>(),
+    Tool::read::<banking::SearchBankTransactions>(),
+    Tool::write::<banking::CategorizeTransactions>(),
+    Tool::write::<banking::SaveRule>(),
+    Tool::write::<banking::RemoveRule>(),
+    Tool::read::<banking::ListRules>(),
+    Tool::write::<banking::ReconcileAccount>(),
     Tool::write::<bookkeeping::LockPeriod>(),
     Tool::read::<reports::TrialBalance>(),
     Tool::read::<reports::BalanceSheet>(),

@@ -4,6 +4,7 @@ mod access;
 mod applications;
 mod attention;
 mod audit;
+mod banking;
 mod bookkeeping;
 mod call;
 mod catalogue;

@@ -8,6 +8,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::opening::{Opened, set_opening};
+use crate::banking;
 use crate::ledger::{Account, AccountKind, AccountType, Book, NewAccount};
 use crate::tool::{Effect, Write};
 
@@ -141,6 +142,9 @@ impl Write for SaveAccount {
         if self.opening_balance.is_some() || self.opening_date.is_some() {
             opened = set_opening(book, &account, self.opening_balance, self.opening_date)?;
         }
+        if let Some(entry) = &opened.entry {
+            banking::check_opening_date(book, &account, entry.date)?;
+        }
         // Last, so that the opening balance counts towards them.
         if self.min_balance.is_some() || self.archived == Some(true) {
             let min_balance = match self.min_balance {
@@ -200,6 +204,7 @@ impl SaveAccount {
             archived: was.archived && self.archived != Some(false),
             ..was.clone()
         };
+        banking::check_change(book, was, &changed)?;
         book.change_account(was, changed)
     }
 }

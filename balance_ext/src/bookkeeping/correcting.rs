@@ -5,6 +5,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::recording::{GivenLine, resolve};
+use crate::banking;
 use crate::ledger::{Account, AccountKind, Book, Draft, EntryId, Line, ShownEntry};
 use crate::tax::{self, Rate};
 use crate::tool::{Effect, Write};
@@ -75,6 +76,9 @@ pub struct CorrectEntry {
 pub struct Corrected {
     reversal: ShownEntry,
     entry: ShownEntry,
+    /// They no longer fit the entry, and are uncategorized again.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    bank_rows_unlinked: Option<usize>,
 }
 
 impl Effect for Corrected {
@@ -118,12 +122,13 @@ impl Write for CorrectEntry {
         if says(&replacement) == says(&Draft { date: reversal.date, ..original.body.clone() }) {
             return Err(Error::invalid("Nothing would change.", "Give what should be different."));
         }
-        let [reversal, entry] =
-            book.post_together([reversal, Draft { reverses: None, ..replacement }])?;
+        let post = || book.post_together([reversal, Draft { reverses: None, ..replacement }]);
+        let ([reversal, entry], bank_rows_unlinked) = banking::keep_links(book, original.id, post)?;
         crate::sharing::follow_correction(book, original.id, entry)?;
         Ok(Corrected {
             reversal: book.show(&book.entry(reversal)?)?,
             entry: book.show(&book.entry(entry)?)?,
+            bank_rows_unlinked: Some(bank_rows_unlinked).filter(|count| *count > 0),
         })
     }
 }

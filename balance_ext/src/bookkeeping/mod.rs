@@ -16,5 +16,6 @@ pub use closing::{LockPeriod, VerifyBook};
 pub use correcting::{CorrectEntry, ReverseEntry};
 pub use finding::SearchEntries;
 pub use listing::ListAccounts;
+pub use opening::{opening_entries, set_opening};
 pub use recording::{PostEntry, RecordTransaction, exchanged};
 pub use suggesting::no_category;

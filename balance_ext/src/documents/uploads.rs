@@ -83,7 +83,6 @@ pub struct WaitingStatement {
 }
 
 /// The uploads that have not been imported, oldest first.
-#[allow(dead_code)]
 pub fn waiting_statements(book: &Book) -> Vec<WaitingStatement> {
     let waiting = "SELECT id, filename, bytes, created_at FROM balance.document
                    WHERE book_id = $1 AND entry_id IS NULL AND NOT imported ORDER BY id";
@@ -97,7 +96,6 @@ pub fn waiting_statements(book: &Book) -> Vec<WaitingStatement> {
 }
 
 /// An upload's file name and text. A receipt is as missing as an id that never was.
-#[allow(dead_code)]
 pub fn statement_text(book: &Book, id: DocumentId) -> Result<(String, String)> {
     let statement = "SELECT filename, statement FROM balance.document
                      WHERE book_id = $1 AND id = $2 AND entry_id IS NULL";
@@ -109,7 +107,6 @@ pub fn statement_text(book: &Book, id: DocumentId) -> Result<(String, String)> {
     })
 }
 
-#[allow(dead_code)]
 pub fn mark_imported(book: &Book, id: DocumentId) {
     let mark = "UPDATE balance.document SET imported = true
                 WHERE book_id = $1 AND id = $2 AND entry_id IS NULL";

@@ -26,7 +26,7 @@ text_enum!(
         Checking = "checking", Savings = "savings", Cash = "cash", Card = "card", Loan = "loan",
         Brokerage = "brokerage", Receivable = "receivable", Payable = "payable", Property = "property",
         Other = "other", SalesTax = "sales_tax", InputTax = "input_tax", Fees = "fees",
-        Opening = "opening", Conversion = "conversion",
+        Opening = "opening", Conversion = "conversion", Transit = "transit",
     }
 );
 

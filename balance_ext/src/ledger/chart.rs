@@ -32,7 +32,7 @@ impl AccountKind {
     pub fn account_type(self) -> Option<AccountType> {
         use AccountKind::*;
         Some(match self {
-            Checking | Savings | Cash | Brokerage | Receivable | Property | InputTax => {
+            Checking | Savings | Cash | Brokerage | Receivable | Property | InputTax | Transit => {
                 AccountType::Asset
             }
             Card | Loan | Payable | SalesTax => AccountType::Liability,
@@ -44,7 +44,7 @@ impl AccountKind {
 
     fn holds_any_currency(self) -> bool {
         use AccountKind::*;
-        matches!(self, Brokerage | Receivable | Payable | SalesTax | InputTax)
+        matches!(self, Brokerage | Receivable | Payable | SalesTax | InputTax | Transit)
     }
 
     /// The English and German names under which Balance adds the accounts that it posts to itself.
@@ -55,6 +55,7 @@ impl AccountKind {
             AccountKind::Fees => ["Expenses:Bank Fees", "Ausgaben:Bankgebühren"],
             AccountKind::Opening => ["Equity:Opening Balances", "Eigenkapital:Anfangsbestände"],
             AccountKind::Conversion => ["Equity:Conversion", "Eigenkapital:Umrechnung"],
+            AccountKind::Transit => ["Assets:Money in Transit", "Vermögen:Geldtransit"],
             _ => return None,
         })
     }

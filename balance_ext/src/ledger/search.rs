@@ -18,6 +18,7 @@ const MOST_CANDIDATES: i32 = 20_000;
 #[derive(Clone, Copy)]
 pub enum Source {
     Entries = 1,
+    BankTransactions = 2,
 }
 
 /// Keys are hashed with their book, so that a search never walks another tenant's rows.

@@ -140,7 +140,7 @@ impl CashFlow {
             return Ok((book.subtree(&account), book.currency_of(&account)?));
         }
         let used_as_cash = "SELECT id FROM balance.account a
-            WHERE book_id = $1 AND type = 'asset' AND (kind IS NULL OR kind IN ('checking', 'savings', 'cash'))
+            WHERE book_id = $1 AND type = 'asset' AND (kind IS NULL OR kind IN ('checking', 'savings', 'cash', 'transit'))
                 AND EXISTS (SELECT FROM balance.total WHERE book_id = $1 AND account_id = a.id)";
         Ok((sql(used_as_cash, &[&book.id]).all(), book.currency))
     }

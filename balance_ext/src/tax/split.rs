@@ -32,6 +32,10 @@ impl Rate {
     pub fn stored(percent: Amount) -> Rate {
         Rate(percent)
     }
+
+    pub fn percent(self) -> Amount {
+        self.0
+    }
 }
 
 pub fn is_tax_account(account: &Account) -> bool {

@@ -4,6 +4,7 @@ mod access;
 mod accounts;
 mod applications;
 mod audit;
+mod banking;
 mod cli;
 mod docs;
 mod documents;

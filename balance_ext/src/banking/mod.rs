@@ -1,0 +1,45 @@
+//! Bank statements: importing them, booking their rows, and reconciling.
+//!
+//! A row is evidence and is never changed. Events say what was done with it, and its status follows
+//! from the latest one and from whether the entry that it names was reversed.
+
+mod booking;
+mod categorize;
+mod differences;
+mod events;
+mod import;
+mod intake;
+mod links;
+mod opening;
+mod outstanding;
+mod parts;
+mod reading;
+mod reconcile;
+mod release;
+mod row;
+mod rule_tools;
+mod rules;
+mod search;
+mod statements;
+mod suggest;
+mod tally;
+mod transfers;
+
+pub use categorize::CategorizeTransactions;
+pub use import::ImportStatement;
+pub use links::keep_links;
+#[allow(unused_imports)]
+pub use links::link;
+pub use opening::check_opening_date;
+pub use reconcile::ReconcileAccount;
+#[allow(unused_imports)]
+pub use row::{BankRow, TransactionId, check_change, uncategorized_row};
+pub use rule_tools::{ListRules, RemoveRule, SaveRule};
+pub use search::SearchBankTransactions;
+pub use statements::{ListStatements, UndoImport};
+#[allow(unused_imports)]
+pub use suggest::suggested_categories;
+pub use tally::open_work;
+
+/// How many rows or entries an effect lists of each kind.
+const MOST_SHOWN: usize = 12;

@@ -1,0 +1,164 @@
+//! `reconcile_account`.
+
+use balance_core::text::counted;
+use balance_core::{Amount, Currency, Date, Error, Result};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::booking::is_zero;
+use super::differences::{Cause, Comparison};
+use super::links::first_covered;
+use super::outstanding::{Outstanding, cleared_before, unmatched};
+use crate::ledger::{Book, EntryId};
+use crate::pg::sql;
+use crate::tool::{Effect, Write};
+
+const MOST_OUTSTANDING_SHOWN: usize = 100;
+
+/// Compares an account with the bank's balance at the end of a day, and keeps the record. Entries
+/// with no bank row by then are outstanding. A difference is explained; nothing is posted.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ReconcileAccount {
+    account: String,
+    date: Date,
+    /// Money held, or debt owed.
+    closing_balance: Amount,
+    /// Without imported statements: the entries the bank lacks. All others count as cleared.
+    outstanding: Option<Vec<EntryId>>,
+}
+
+#[derive(Serialize)]
+pub struct Reconciled {
+    id: i64,
+    account: String,
+    date: Date,
+    currency: Currency,
+    closing_balance: Amount,
+    outstanding_sum: Amount,
+    book_balance: Amount,
+    /// The closing balance plus what is outstanding, less the book balance.
+    difference: Amount,
+    reconciled: bool,
+    explanation: Vec<Cause>,
+    outstanding: Vec<Outstanding>,
+    #[serde(skip_serializing_if = "is_zero")]
+    outstanding_not_shown: usize,
+    #[serde(skip_serializing_if = "is_zero")]
+    cleared_without_bank_row: usize,
+}
+
+impl Effect for Reconciled {
+    fn summary(&self) -> String {
+        let Reconciled {
+            account,
+            date,
+            currency,
+            closing_balance,
+            outstanding_sum,
+            book_balance,
+            difference,
+            ..
+        } = self;
+        let items = counted(
+            self.outstanding.len() + self.outstanding_not_shown,
+            "outstanding item",
+            "outstanding items",
+        );
+        let verdict = if self.reconciled { "reconciles" } else { "does NOT reconcile" };
+        format!(
+            "Record that {account} {verdict} on {date}: bank {closing_balance} {currency}, {items} of {outstanding_sum}, books {book_balance}, difference {difference}."
+        )
+    }
+}
+
+impl Write for ReconcileAccount {
+    const NAME: &str = "reconcile_account";
+    const UNDO: &str =
+        "It posts nothing. The record stays; reconciling the day again adds a newer one.";
+    type Effect = Reconciled;
+
+    fn apply(self, book: &Book) -> Result<Reconciled> {
+        let (account, date) = (book.money_account(&self.account)?, self.date);
+        let currency = book.currency_of(&account)?;
+        let (closing_balance, book_balance) =
+            (currency.exact(self.closing_balance)?, book.balance(&account, currency, date));
+        let mut outstanding = unmatched(book, &account, currency, date)?;
+        let sum =
+            |items: &[Outstanding]| currency.zero() + items.iter().map(|item| item.amount).sum();
+
+        let has_no_row = |item: &Outstanding| item.bank_date.is_none();
+        let earlier = cleared_before(book, &account, date);
+        let cleared: Vec<_> = if let Some(named) = &self.outstanding {
+            if let Some(id) =
+                named.iter().find(|id| outstanding.iter().all(|item| item.entry != **id))
+            {
+                let message = format!(
+                    "Entry {id} is not on {} by {date}, or the bank has booked it.",
+                    account.name
+                );
+                return Err(Error::invalid(
+                    message,
+                    "Preview without `outstanding` to see the entries that can be.",
+                ));
+            }
+            outstanding.retain(|item| {
+                !has_no_row(item) || !earlier.contains(&item.entry) || named.contains(&item.entry)
+            });
+            outstanding
+                .extract_if(.., |item| has_no_row(item) && !named.contains(&item.entry))
+                .collect()
+        } else {
+            outstanding.retain(|item| !(has_no_row(item) && earlier.contains(&item.entry)));
+            // No statement says whether entries from before the first one have cleared. They are
+            // taken to be all cleared or all outstanding, whichever the balances bear out.
+            let watched = first_covered(book, account.id).filter(|first| *first <= date);
+            let is_unseen = |item: &Outstanding| {
+                has_no_row(item) && watched.is_none_or(|first| item.date < first)
+            };
+            let unseen: Amount =
+                outstanding.iter().filter(|item| is_unseen(item)).map(|item| item.amount).sum();
+            let difference = closing_balance + sum(&outstanding) - book_balance;
+            let have_cleared = difference == unseen || watched.is_some() && !difference.is_zero();
+            outstanding.extract_if(.., |item| have_cleared && is_unseen(item)).collect()
+        };
+        let outstanding_sum = sum(&outstanding);
+        let difference = closing_balance + outstanding_sum - book_balance;
+        let comparison = Comparison {
+            book,
+            account: &account,
+            currency,
+            date,
+            closing_balance,
+            outstanding: &outstanding,
+        };
+        let explanation = comparison.explain(difference);
+
+        let ids = |items: &[Outstanding]| items.iter().map(|item| item.entry).collect::<Vec<_>>();
+        book.witness(&(ids(&outstanding), ids(&cleared)));
+        let id = sql(
+            "INSERT INTO balance.reconciliation (book_id, account_id, date, closing_balance, book_balance, difference, outstanding, cleared)
+             VALUES ($1, $2, $3, $4, $5, $6, $7, $8) RETURNING id",
+            &[&book.id, &account.id, &date, &closing_balance, &book_balance, &difference, &ids(&outstanding), &ids(&cleared)],
+        )
+        .one();
+        book.touch("reconciliations", id);
+        let outstanding_not_shown = outstanding.len().saturating_sub(MOST_OUTSTANDING_SHOWN);
+        outstanding.truncate(MOST_OUTSTANDING_SHOWN);
+        Ok(Reconciled {
+            id,
+            account: account.name.clone(),
+            date,
+            currency,
+            closing_balance,
+            outstanding_sum,
+            book_balance,
+            difference,
+            reconciled: explanation.is_empty(),
+            explanation,
+            outstanding,
+            outstanding_not_shown,
+            cleared_without_bank_row: cleared.len(),
+        })
+    }
+}

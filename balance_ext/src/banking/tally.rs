@@ -1,0 +1,109 @@
+//! Bank transactions counted by day and status, so that no report has to read them.
+
+use std::collections::BTreeMap;
+
+use balance_core::text::counted;
+use balance_core::{Amount, CurrencyCode, Date, Period};
+
+use super::row::{BankRow, Status};
+use crate::attention::OpenWork;
+use crate::ledger::register::Sums;
+use crate::ledger::{AccountId, Book};
+use crate::pg::sql;
+
+type Key = (Status, Date, AccountId, CurrencyCode);
+
+#[derive(Default)]
+pub(super) struct Changes(BTreeMap<Key, (i64, Amount)>);
+
+impl Changes {
+    /// `count` is 1 or -1.
+    pub fn add(&mut self, row: &BankRow, status: Status, count: i64) {
+        if status.is_live() {
+            let sum = self.0.entry((status, row.date, row.account, row.currency)).or_default();
+            *sum = (sum.0 + count, sum.1 + if count > 0 { row.amount } else { -row.amount });
+        }
+    }
+
+    pub fn store(mut self, book: &Book) {
+        self.0.retain(|_, (count, amount)| *count != 0 || !amount.is_zero());
+        let (statuses, dates, accounts, currencies): (Vec<_>, Vec<_>, Vec<_>, Vec<_>) =
+            self.0.keys().copied().collect();
+        let (counts, amounts): (Vec<_>, Vec<_>) = self.0.values().copied().collect();
+        sql(
+            "INSERT INTO balance.bank_tally AS tally SELECT $1, * FROM unnest($2, $3, $4, $5, $6, $7)
+             ON CONFLICT ON CONSTRAINT bank_tally_pkey
+             DO UPDATE SET count = tally.count + excluded.count, amount = tally.amount + excluded.amount",
+            &[&book.id, &statuses, &dates, &accounts, &currencies, &counts, &amounts],
+        )
+        .run();
+        if counts.iter().any(|count| *count < 0) {
+            sql("DELETE FROM balance.bank_tally WHERE book_id = $1 AND count = 0", &[&book.id])
+                .run();
+        }
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Count {
+    pub count: i64,
+    pub sums: Sums,
+    /// Every row counted lies in these days.
+    pub days: Option<Period>,
+}
+
+/// The rows of a status, or of all, in the accounts given or in all.
+pub(super) fn count(
+    book: &Book,
+    accounts: Option<&[AccountId]>,
+    status: Option<Status>,
+    period: Period,
+) -> Count {
+    use Status::{Categorized, Ignored, Pending, Uncategorized};
+    let statuses =
+        status.map_or(vec![Uncategorized, Categorized, Pending, Ignored], |status| vec![status]);
+    let tallied = "SELECT currency, sum(count)::bigint, sum(amount), min(date), max(date) FROM balance.bank_tally
+        WHERE book_id = $1 AND date BETWEEN $2 AND $3 AND ($4 IS NULL OR account_id = ANY ($4)) AND status = ANY ($5)
+        GROUP BY 1";
+    // The tally knows nothing of reversals, which any writer may post. They are few, so start there.
+    let freed = "SELECT t.currency, count(*), sum(t.amount), min(t.date), max(t.date)
+        FROM balance.reversal r,
+        LATERAL (SELECT id, transaction_id FROM balance.bank_event WHERE entry_id = r.entry_id OFFSET 0) event,
+        LATERAL (SELECT * FROM balance.bank_transaction WHERE book_id = $1 AND id = event.transaction_id
+            AND event.id = (SELECT max(id) FROM balance.bank_event WHERE book_id = $1 AND transaction_id = event.transaction_id)
+            OFFSET 0) t
+        WHERE r.book_id = $1 AND NOT t.pending AND t.date BETWEEN $2 AND $3 AND ($4 IS NULL OR t.account_id = ANY ($4))
+            AND EXISTS (SELECT FROM balance.bank_tally WHERE book_id = $1 AND status = 'categorized' AND date BETWEEN $2 AND $3)
+        GROUP BY 1";
+    let mut total = Count::default();
+    let mut add = |query: &'static str, subtract: bool| {
+        let groups = sql(query, &[&book.id, &period.from, &period.to, &accounts, &statuses]).all();
+        for (currency, count, amount, from, to) in groups {
+            let (count, amount, from, to): (i64, Amount, Date, Date) = (count, amount, from, to);
+            total.count += if subtract { -count } else { count };
+            *total.sums.entry(currency).or_default() += if subtract { -amount } else { amount };
+            let days = total.days.unwrap_or(Period { from, to });
+            total.days = Some(Period { from: days.from.min(from), to: days.to.max(to) });
+        }
+    };
+    add(tallied, false);
+    if let Some(status @ (Uncategorized | Categorized)) = status {
+        add(freed, status == Categorized);
+    }
+    if total.count == 0 { Count::default() } else { total }
+}
+
+/// The uncategorized rows that are dated on these days, or would be booked on one of them.
+pub fn open_work(book: &Book, mut period: Period) -> Option<OpenWork> {
+    if period.contains(book.first_open_day()) {
+        period.from = Date::FIRST;
+    }
+    let Count { count, sums, .. } = count(book, None, Some(Status::Uncategorized), period);
+    let amounts: Vec<_> = sums.iter().map(|(currency, sum)| format!("{sum} {currency}")).collect();
+    let message = format!(
+        "{} (net {}) in no account's figures; categorize_transactions books them.",
+        counted(count, "uncategorized bank row is", "uncategorized bank rows are"),
+        amounts.join(", ")
+    );
+    (count > 0).then_some(OpenWork { kind: "uncategorized", count, sums, message })
+}

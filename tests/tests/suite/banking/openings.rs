@@ -1,0 +1,89 @@
+use balance_tests::assert_has;
+use serde_json::json;
+
+use super::Bank;
+
+const MARCH: &str = "03-02,Rent,-500.00,500.00; 03-20,Wages,900.00,1400.00";
+
+fn book_all(bank: &Bank) {
+    bank.apply("categorize_transactions", json!({"bank_account": "Checking", "account": "Food"}));
+}
+
+#[test]
+fn the_first_import_suggests_an_opening_balance_and_sets_it_on_request() {
+    let bank = Bank::new();
+    let suggested =
+        json!({"action": "suggested", "opening_balance": "1000.00", "opening_date": "2026-03-02"});
+    assert_has(&bank.import("Checking", MARCH), json!({"opening": suggested}));
+    assert_eq!(bank.balance("Checking", "03-31"), "0.00");
+    let set = bank.import_with("Checking", MARCH, json!({"opening": "set"}));
+    assert_has(
+        &bank.import_with("Checking", MARCH, json!({"opening": "set"})),
+        json!({"opening": null}),
+    );
+    book_all(&bank);
+    assert_eq!(bank.balance("Checking", "03-31"), "1400.00");
+    bank.undo(&set);
+    assert_eq!(bank.balance("Checking", "03-31"), "400.00");
+}
+
+#[test]
+fn older_rows_move_the_opening_balance_back_even_across_a_gap() {
+    let bank = Bank::new();
+    bank.open("1400.00", "04-01");
+    let january = bank.import("Checking", "01-05,Inn,-40.00");
+    assert_has(
+        &january,
+        json!({"opening": {"action": "moved", "opening_balance": "1440.00", "opening_date": "2026-01-05"}}),
+    );
+    let march = bank.import("Checking", MARCH);
+    book_all(&bank);
+    assert_eq!(
+        ["01-05", "03-02", "04-01"].map(|day| bank.balance("Checking", day)),
+        ["1000.00", "500.00", "1400.00"]
+    );
+    bank.undo(&january);
+    assert_eq!(["03-02", "04-01"].map(|day| bank.balance("Checking", day)), ["500.00", "1400.00"]);
+    bank.undo(&march);
+    assert_eq!(["03-31", "04-01"].map(|day| bank.balance("Checking", day)), ["0.00", "1400.00"]);
+}
+
+#[test]
+fn an_opening_balance_with_the_files_figure_only_changes_its_date() {
+    let bank = Bank::new();
+    bank.apply("save_account", json!({"account": "Checking", "opening_balance": "1000.00"}));
+    assert_has(
+        &bank.import("Checking", MARCH),
+        json!({"opening": {"opening_balance": "1000.00", "opening_date": "2026-03-02"}}),
+    );
+}
+
+#[test]
+fn rows_inside_an_opening_balance_that_stays_are_never_booked() {
+    for locked in [false, true] {
+        let bank = Bank::new();
+        bank.open("500.00", "03-10");
+        locked.then(|| bank.lock("03-10"));
+        let arguments = if locked { json!({}) } else { json!({"opening": "keep"}) };
+        assert_has(
+            &bank.import_with("Checking", MARCH, arguments),
+            json!({"ignored": 1, "opening": {"action": "kept"}}),
+        );
+        bank.refuses(
+            "invalid_argument",
+            "categorize_transactions",
+            bank.item("Rent", json!({"account": "Food"})),
+        );
+        book_all(&bank);
+        assert_has(&bank.reconcile("03-31", "1400.00"), json!({"reconciled": true}));
+    }
+}
+
+#[test]
+fn an_opening_balance_cannot_be_given_after_imported_rows() {
+    let bank = Bank::new();
+    bank.import("Checking", MARCH);
+    let late =
+        json!({"account": "Checking", "opening_balance": "1400.00", "opening_date": "2026-03-31"});
+    assert!(bank.refuses("invalid_argument", "save_account", late).contains("2026-03-02"));
+}

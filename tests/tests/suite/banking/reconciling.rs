@@ -1,0 +1,112 @@
+use balance_tests::assert_has;
+use serde_json::json;
+
+use super::Bank;
+
+const MARCH: &str = "03-02,Rent,-500.00,8500.00; 03-20,Customer,1500.00,10000.00";
+
+fn post_items_in_transit(bank: &Bank) -> [i64; 3] {
+    [
+        bank.post("2026-03-25", "1000.00", "Checking", "Office"),
+        bank.post("2026-03-28", "250.00", "Checking", "Office"),
+        bank.post("2026-03-31", "800.00", "Sales", "Checking"),
+    ]
+}
+
+fn book_all(bank: &Bank) {
+    bank.apply("categorize_transactions", json!({"bank_account": "Checking", "account": "Sales"}));
+}
+
+#[test]
+fn outstanding_items_carry_forward_and_clear_after_a_lock() {
+    let bank = Bank::new();
+    bank.open("9000.00", "03-01");
+    bank.import("Checking", MARCH);
+    book_all(&bank);
+    post_items_in_transit(&bank);
+    let march = json!({"book_balance": "9550.00", "difference": "0.00", "reconciled": true,
+        "outstanding": [{"amount": "-1000.00"}, {"amount": "-250.00"}, {"amount": "800.00"}]});
+    assert_has(&bank.reconcile("03-31", "10000.00"), march.clone());
+    bank.lock("03-31");
+
+    let april = bank.import(
+        "Checking",
+        "04-01,Counter credit,800.00,10800.00; 04-24,Cheque 101,-1000.00,9800.00",
+    );
+    assert_has(&april, json!({"matched": 2, "posted": 0}));
+    assert_has(
+        &bank.reconcile("04-30", "9800.00"),
+        json!({"difference": "0.00", "outstanding": [{"amount": "-250.00"}]}),
+    );
+    bank.categorize("Rent", json!({"account": "Office"}));
+    assert_has(&bank.reconcile("03-31", "10000.00"), march);
+    assert_has(&bank.call("list_statements", json!({})), json!({"reconciliation_count": 3}));
+}
+
+#[test]
+fn works_from_a_paper_statement() {
+    let bank = Bank::new();
+    bank.open("10000.00", "03-01");
+    let [cheque, ..] = post_items_in_transit(&bank);
+    assert_has(
+        &bank.reconcile("03-31", "10000.00"),
+        json!({"reconciled": true, "outstanding_sum": "-450.00"}),
+    );
+    let april = json!({"account": "Checking", "date": "2026-04-30", "closing_balance": "10550.00", "outstanding": [cheque]});
+    assert_has(
+        &bank.apply("reconcile_account", april),
+        json!({"reconciled": true, "cleared_without_bank_row": 2}),
+    );
+    assert_has(
+        &bank.reconcile("05-31", "10550.00"),
+        json!({"reconciled": true, "outstanding": [{"entry": cheque}]}),
+    );
+    assert_has(&bank.reconcile("06-30", "9550.00"), json!({"reconciled": true, "outstanding": []}));
+    assert_has(
+        &bank.reconcile("07-31", "9551.00"),
+        json!({"reconciled": false, "difference": "1.00"}),
+    );
+}
+
+#[test]
+fn a_difference_is_explained_and_never_posted() {
+    let bank = Bank::new();
+    let causes = |day, balance, expected| {
+        assert_has(
+            &bank.reconcile(day, balance),
+            json!({"reconciled": false, "explanation": expected}),
+        )
+    };
+    bank.import("Checking", MARCH);
+    causes(
+        "03-31",
+        "10000.00",
+        json!([{"kind": "uncategorized", "amount": "1000.00"}, {"kind": "opening_balance", "amount": "9000.00"}]),
+    );
+    bank.open("9000.00", "03-01");
+    bank.categorize("Rent", json!({"ignore": true}));
+    book_all(&bank);
+    causes("03-31", "10000.00", json!([{"kind": "ignored", "amount": "-500.00"}]));
+    bank.categorize("Rent", json!({"account": "Office"}));
+    causes("03-31", "10009.00", json!([{"kind": "closing_balance", "amount": "9.00"}]));
+    bank.import("Checking", "05-02,Inn,-30.00,9900.00; 05-03,Ferry,-4.00,9896.00");
+    book_all(&bank);
+    causes("05-31", "9896.00", json!([{"kind": "missing_rows", "amount": "-70.00"}]));
+    assert_eq!(bank.balance("Checking", "05-31"), "9966.00");
+}
+
+#[test]
+fn a_card_reconciles_in_debt_owed() {
+    let bank = Bank::new();
+    bank.import("Card", "03-02,Inn,-40.00");
+    bank.categorize("Inn", json!({"account": "Food"}));
+    bank.post("2026-03-30", "5.00", "Card", "Food");
+    let reconciled = bank.apply(
+        "reconcile_account",
+        json!({"account": "Card", "date": "2026-03-31", "closing_balance": "40.00"}),
+    );
+    assert_has(
+        &reconciled,
+        json!({"book_balance": "45.00", "difference": "0.00", "outstanding": [{"amount": "5.00"}]}),
+    );
+}
