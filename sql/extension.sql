@@ -256,6 +256,7 @@ CALL pg_temp.expose('guard_book()', 'trigger', NULL, NULL,
     'Lets the lock date only move forward, and only to the past.');
 CALL pg_temp.expose('announce_change()', 'trigger', NULL, NULL,
     'Makes every backend forget the rows that it keeps in memory.');
+CALL pg_temp.expose('guard_price()', 'trigger', NULL, NULL, 'Freezes prices on locked days.');
 CALL pg_temp.expose('add_founder()', 'trigger', NULL, 'balance_owner', 'Makes a new book''s creator its owner.', '', $$
     BEGIN
         INSERT INTO balance.member VALUES (NEW.id, NEW.created_by, 'owner');

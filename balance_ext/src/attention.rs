@@ -17,5 +17,12 @@ pub struct OpenWork {
 
 /// What is unfinished on these days.
 pub fn open_work(book: &Book, period: Period) -> Result<Vec<OpenWork>> {
+    let mut work = unbooked(book, period)?;
+    work.extend(crate::prices::open_work(book, period)?);
+    Ok(work)
+}
+
+/// The same without missing prices, for a report, which names those that it lacks itself.
+pub fn unbooked(book: &Book, period: Period) -> Result<Vec<OpenWork>> {
     Ok(Vec::from_iter(crate::banking::open_work(book, period)))
 }

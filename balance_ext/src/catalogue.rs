@@ -51,6 +51,8 @@ static TOOLS: &[Tool] = &[
     Tool::write::<sharing::RecordSettlement>(),
     Tool::write::<sharing::RemoveShared>(),
     Tool::read::<sharing::SharedBalances>(),
+    Tool::write::<crate::prices::SetPrices>(),
+    Tool::read::<crate::prices::NetWorth>(),
     Tool::read::<audit::ReadAuditLog>(),
     Tool::read::<bookkeeping::VerifyBook>(),
     Tool::action::<proposals::Confirm>(),

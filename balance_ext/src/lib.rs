@@ -15,6 +15,7 @@ mod migrate;
 mod page;
 mod pg;
 mod planning;
+mod prices;
 mod proposals;
 mod reports;
 mod sharing;

@@ -23,6 +23,7 @@ fn migrate() -> Result<i32> {
             "ledger",
             "planning",
             "sharing",
+            "prices",
             "proposals",
             "audit",
             "documents",

@@ -133,7 +133,7 @@ CREATE TABLE balance.seal (
     created_at    timestamptz NOT NULL DEFAULT clock_timestamp(),
     PRIMARY KEY (book_id, through)
 );
-COMMENT ON TABLE balance.seal IS 'A SHA-256 over a locked period''s entries and the seal before it.';
+COMMENT ON TABLE balance.seal IS 'A SHA-256 over a locked period''s entries, its prices and the seal before it.';
 CALL pg_temp.refuse('UPDATE OR DELETE OR TRUNCATE', 'balance.seal');
 CREATE POLICY add ON balance.seal FOR INSERT TO balance_engine
     WITH CHECK (book_id = ANY ((SELECT balance.books_with('own'))::bigint[]));

@@ -44,6 +44,11 @@ impl Days {
         Amount::from_units(chosen.map(|(_, units)| units).sum(), self.places)
     }
 
+    /// Each day of the month that has a total, in order.
+    pub fn each(&self) -> impl Iterator<Item = (u8, Amount)> {
+        self.totals.iter().map(|&(day, units)| (day, Amount::from_units(units, self.places)))
+    }
+
     pub fn pack(&self) -> Vec<u8> {
         let mut bytes = Vec::with_capacity(1 + 6 * self.totals.len());
         bytes.push(self.places as u8);

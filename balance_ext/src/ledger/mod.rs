@@ -4,6 +4,7 @@
 mod account;
 mod book;
 mod chart;
+pub mod daily;
 mod entry;
 mod guards;
 pub mod holds;

@@ -1,6 +1,6 @@
 //! Locking a period, and the seal by which a later change to it is found out.
 
-use balance_core::{Code, Date, Error, Period, Result};
+use balance_core::{Amount, Code, Date, Error, Period, Result};
 use sha2::{Digest, Sha256};
 
 use super::{Book, Entry, Line};
@@ -62,8 +62,8 @@ impl Book {
         .all()
     }
 
-    /// A SHA-256 over JSON arrays: the book and the previous seal, then each entry by date and id.
-    /// Stored seals depend on this form, so it cannot change.
+    /// A SHA-256 over JSON arrays: the book and the previous seal, then each entry by date and id,
+    /// then each price by commodity, currency and date. Stored seals depend on this form, so it cannot change.
     pub(super) fn compute_seal(
         &self,
         previous: Option<&(Date, String)>,
@@ -102,6 +102,14 @@ impl Book {
             serde_json::to_writer(&mut bytes, &sealed).expect("it is JSON");
             hash.update(&bytes);
             count += 1;
+        });
+        sql(
+            "SELECT commodity, currency, date, price FROM balance.price
+             WHERE book_id = $1 AND date BETWEEN $2 AND $3 ORDER BY 1, 2, 3",
+            &[&self.id, &period.from, &period.to],
+        )
+        .each(|price: (String, String, Date, Amount)| {
+            hash.update(serde_json::to_vec(&price).expect("it is JSON"))
         });
         Ok((hex::encode(hash.finalize()), count))
     }

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::rows::{Notes, Rows, ShownRow};
 use crate::ledger::{AccountType, Book};
+use crate::prices::Valuation;
 use crate::tool::Read;
 
 /// Income, expenses and their difference (profit and loss) for a range of days, by category.
@@ -57,18 +58,14 @@ impl Read for IncomeStatement {
             self.by.map_or(Ok(vec![period]), |by| period.split(by, book.fiscal_year_start))?;
         let categories = book.accounts_of(&[AccountType::Income, AccountType::Expense]);
         let [mut income, mut expenses] = [parts.len(); 2].map(Rows::new);
-        for (column, part) in parts.iter().enumerate() {
-            book.each_balance(
-                book.balances_of(&categories, *part),
-                |account, currency, amount| {
-                    let rows = if account.r#type == AccountType::Income {
-                        &mut income
-                    } else {
-                        &mut expenses
-                    };
-                    rows.add(&account.name, currency, column, account.r#type.natural(amount));
-                },
-            )?;
+        let valuation = Valuation::new(book);
+        let flows = valuation.flows(&categories, &parts)?;
+        book.load_accounts(flows.iter().map(|flow| flow.account));
+        for flow in flows {
+            let account = book.account_with_id(flow.account)?;
+            let rows =
+                if account.r#type == AccountType::Income { &mut income } else { &mut expenses };
+            rows.add(&account.name, flow.currency, flow.part, account.r#type.natural(flow.amount));
         }
         let currency = book.currency;
         let totals = |(column, part): (usize, &Period)| {

@@ -6,7 +6,7 @@ use balance_core::account_name::shortened;
 use balance_core::{Amount, Code, Currency, CurrencyCode, Period, Result};
 use serde::Serialize;
 
-use crate::attention::{OpenWork, open_work};
+use crate::attention::{OpenWork, unbooked};
 use crate::ledger::Book;
 
 /// Leaves room within 40 KB for totals and periods.
@@ -46,7 +46,7 @@ pub struct Notes {
 
 impl Notes {
     pub fn new(book: &Book, period: Period) -> Result<Notes> {
-        Ok(Notes { not_included: open_work(book, period)?, ..Notes::default() })
+        Ok(Notes { not_included: unbooked(book, period)?, ..Notes::default() })
     }
 
     pub fn lacks_price(&mut self, currency: CurrencyCode) {

@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::is_tax_account;
-use crate::attention::{OpenWork, open_work};
+use crate::attention::{OpenWork, unbooked};
 use crate::ledger::register::Sums;
 use crate::ledger::{AccountId, AccountType, Book};
 use crate::pg::sql;
@@ -103,7 +103,7 @@ impl Read for TaxSummary {
             collected,
             paid,
             net_tax_in_other_currencies: net_tax,
-            not_included: open_work(book, period)?,
+            not_included: unbooked(book, period)?,
         })
     }
 }

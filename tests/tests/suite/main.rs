@@ -13,6 +13,7 @@ mod entries;
 mod guards;
 mod mcp;
 mod planning;
+mod prices;
 mod program;
 mod proposals;
 mod reports;

@@ -1,0 +1,172 @@
+//! What the book's own entries say about prices: its exchanges, trades and stock splits.
+//!
+//! A reversed entry counts until the day of its reversal, as its amounts do. So one reversed on its
+//! own day never counts, and a later reversal changes no earlier report.
+
+use balance_core::{Amount, CurrencyCode, Date, Ratio};
+use foldhash::{HashMap, HashSet};
+use serde::{Deserialize, Serialize};
+
+use super::is_money;
+use super::quotes::Pair;
+use crate::ledger::{AccountId, AccountKind, Book, Draft, EntryId};
+use crate::pg::sql;
+
+/// `new` shares for every `old`, kept in the metadata of the entry that adds the shares.
+#[derive(Clone, Copy, Deserialize, Serialize)]
+pub struct Split {
+    pub new: Amount,
+    pub old: Amount,
+}
+
+#[derive(Deserialize, Serialize)]
+struct Metadata {
+    split: Split,
+}
+
+impl Split {
+    pub fn of(draft: &Draft) -> Option<Ratio> {
+        let Metadata { split } = serde_json::from_str(&draft.metadata.as_ref()?.text()).ok()?;
+        Ratio::new(split.new, split.old)
+    }
+}
+
+struct Dated<T> {
+    date: Date,
+    reversed_on: Option<Date>,
+    what: T,
+}
+
+impl<T> Dated<T> {
+    fn counts_on(&self, date: Date) -> bool {
+        self.date <= date && self.reversed_on.is_none_or(|reversed| date < reversed)
+    }
+}
+
+#[derive(Default)]
+pub struct Exchanges {
+    /// The two amounts, oldest first. A pair's codes are in order.
+    amounts: HashMap<Pair, Vec<Dated<(Amount, Amount)>>>,
+    splits: HashMap<CurrencyCode, Vec<Dated<Ratio>>>,
+}
+
+type ConversionLine = (EntryId, Date, CurrencyCode, Amount);
+
+impl Exchanges {
+    pub fn of(book: &Book) -> Exchanges {
+        let (conversion, other_equity) = equity_accounts(book);
+        let mut exchanges = Exchanges::default();
+        if conversion.is_empty() {
+            return exchanges;
+        }
+        let lines = conversion_lines(&conversion);
+        let entries = || lines.chunk_by(|one, next| one.0 == next.0);
+        let reversed_by = book.reversals_of(&entries().map(|lines| lines[0].0).collect::<Vec<_>>());
+        let reversals: HashSet<_> = reversed_by.values().collect();
+        let reversed_on = |id: EntryId| {
+            let reversal = reversed_by.get(&id)?;
+            lines.binary_search_by_key(reversal, |line| line.0).ok().map(|found| lines[found].1)
+        };
+        let contributions: HashSet<EntryId> = sql(
+            "SELECT entry_id FROM balance.entry_line WHERE account_id = ANY ($1)",
+            &[&other_equity],
+        )
+        .all()
+        .into_iter()
+        .collect();
+
+        let mut one_sided = HashMap::default();
+        for entry in entries().filter(|entry| !reversals.contains(&entry[0].0)) {
+            let (id, date, ..) = entry[0];
+            let reversed_on = reversed_on(id);
+            match *entry {
+                _ if reversed_on == Some(date) => {}
+                [(_, _, symbol, _)] => drop(one_sided.insert(id, (symbol, reversed_on))),
+                // Shares brought into the book carry what they once cost, not that day's price.
+                [(_, _, one, _), (_, _, other, _)]
+                    if contributions.contains(&id) && !(is_money(one) && is_money(other)) => {}
+                [(_, _, one, given), (_, _, other, received)]
+                    if given.is_negative() != received.is_negative() =>
+                {
+                    let exchange = Dated { date, reversed_on, what: (given.abs(), received.abs()) };
+                    exchanges.amounts.entry((one, other)).or_default().push(exchange);
+                }
+                _ => {}
+            }
+        }
+        exchanges.amounts.values_mut().for_each(|all| all.sort_by_key(|exchange| exchange.date));
+        for entry in book.entries(&one_sided.keys().copied().collect::<Vec<_>>()) {
+            let (symbol, reversed_on) = one_sided[&entry.id];
+            let split = Split::of(&entry).map(|what| Dated { date: entry.date, reversed_on, what });
+            exchanges.splits.entry(symbol).or_default().extend(split);
+        }
+        exchanges
+    }
+
+    /// Each pair that was exchanged, with the days on which it can get a rate after having none.
+    pub fn firsts(&self) -> Vec<(Pair, Date)> {
+        let mut firsts = Vec::new();
+        for (pair, exchanges) in &self.amounts {
+            let lasting = exchanges.iter().position(|exchange| exchange.reversed_on.is_none());
+            let early = exchanges.iter().take(lasting.map_or(usize::MAX, |index| index + 1));
+            firsts.extend(early.map(|exchange| (*pair, exchange.date)));
+        }
+        firsts
+    }
+
+    /// The average rate of the last day with an exchange, on or before `date`.
+    pub fn latest(&self, (from, to): Pair, date: Date) -> Option<(Date, Ratio)> {
+        let all = self.amounts.get(&(from.min(to), from.max(to)))?;
+        let earlier = &all[..all.partition_point(|exchange| exchange.date <= date)];
+        let mut counting = earlier.iter().rev().filter(|exchange| exchange.counts_on(date));
+        let Dated { date: day, what: (mut one, mut other), .. } = *counting.next()?;
+        for exchange in counting.take_while(|exchange| exchange.date == day) {
+            one += exchange.what.0;
+            other += exchange.what.1;
+        }
+        Some((day, if from < to { Ratio::new(other, one)? } else { Ratio::new(one, other)? }))
+    }
+
+    /// The splits after the day of a price, up to `date`. A split's own day has the new price.
+    pub fn splits(
+        &self,
+        symbol: CurrencyCode,
+        priced: Date,
+        date: Date,
+    ) -> impl Iterator<Item = Ratio> {
+        let all = self.splits.get(&symbol).into_iter().flatten();
+        all.filter(move |split| priced < split.date && split.counts_on(date))
+            .map(|split| split.what)
+    }
+}
+
+/// The conversion accounts, and the rest.
+pub fn equity_accounts(book: &Book) -> (Vec<AccountId>, Vec<AccountId>) {
+    let all: Vec<(AccountId, Option<AccountKind>)> = sql(
+        "SELECT id, kind FROM balance.account WHERE book_id = $1 AND type = 'equity'",
+        &[&book.id],
+    )
+    .all();
+    let ids = |conversion: bool| {
+        let chosen =
+            all.iter().filter(|(_, kind)| (*kind == Some(AccountKind::Conversion)) == conversion);
+        chosen.map(|(id, _)| *id).collect()
+    };
+    (ids(true), ids(false))
+}
+
+/// One for each entry and currency, in that order.
+fn conversion_lines(accounts: &[AccountId]) -> Vec<ConversionLine> {
+    let mut lines: Vec<ConversionLine> = Vec::new();
+    sql(
+        "SELECT entry_id, date, currency, amount FROM balance.lines WHERE account_id = ANY ($1)",
+        &[&accounts],
+    )
+    .each(|line| lines.push(line));
+    lines.sort_unstable_by_key(|line| (line.0, line.2));
+    let summed = |same: &[ConversionLine]| {
+        (same[0].0, same[0].1, same[0].2, same.iter().map(|line| line.3).sum::<Amount>())
+    };
+    let groups = lines.chunk_by(|one, next| (one.0, one.2) == (next.0, next.2));
+    groups.map(summed).filter(|line| !line.3.is_zero()).collect()
+}
