@@ -88,9 +88,9 @@ impl Open {
         let site = Site { signin: Some(signin), ..Site::pages(database, listener.address) };
         let url = link.url(site.origins.main()) + "#open";
         let signal = server::shutdown_signal()?;
+        let opener = if self.no_browser { None } else { launch_browser(&url).ok() };
         print(&link, &url, output)?;
         output.note("The pages are served until you press Ctrl-C.");
-        let opener = if self.no_browser { None } else { launch_browser(&url).ok() };
         let tidy = async move {
             tokio::time::sleep(OPENING).await;
             drop(opener);

@@ -18,4 +18,5 @@ mod program;
 mod proposals;
 mod reports;
 mod sharing;
+mod signin;
 mod tax;

@@ -12,14 +12,14 @@ use crate::program::{Program, request, signal};
 
 const STATEMENT: &str = "Date,Description,Amount\n2026-03-02,Bakery,-4.50\n";
 
-struct Gateway {
+pub struct Gateway {
     process: Child,
     log: BufReader<ChildStderr>,
-    address: String,
+    pub address: String,
 }
 
 impl Gateway {
-    fn start(program: &Program, options: &str) -> Self {
+    pub fn start(program: &Program, options: &str) -> Self {
         let mut command = program.command(&format!("serve --listen 127.0.0.1:0 {options}"));
         let mut process = command.spawn().unwrap();
         let mut log = BufReader::new(process.stderr.take().unwrap());
@@ -29,7 +29,7 @@ impl Gateway {
         Self { process, log, address }
     }
 
-    fn send(&self, head: &str, body: &str) -> String {
+    pub fn send(&self, head: &str, body: &str) -> String {
         let mut stream = TcpStream::connect(&self.address).unwrap();
         let host = if head.contains("Host:") { "" } else { "Host: localhost\r\n" };
         let length = body.len();
@@ -43,7 +43,7 @@ impl Gateway {
         response
     }
 
-    fn post(&self, key: &str, headers: &str, body: &str) -> String {
+    pub fn post(&self, key: &str, headers: &str, body: &str) -> String {
         let head = format!(
             "POST /mcp HTTP/1.1\r\nAuthorization: Bearer {key}\r\nContent-Type: application/json\r\n\
              Accept: application/json, text/event-stream\r\n{headers}"
@@ -51,7 +51,7 @@ impl Gateway {
         self.send(&head, body)
     }
 
-    fn call(&self, key: &str, tool: &str, arguments: Value) -> String {
+    pub fn call(&self, key: &str, tool: &str, arguments: Value) -> String {
         let headers = format!(
             "MCP-Protocol-Version: 2026-07-28\r\nMcp-Method: tools/call\r\nMcp-Name: {tool}\r\n"
         );
@@ -60,7 +60,7 @@ impl Gateway {
     }
 
     /// Stops it as a service manager would, and returns its log.
-    fn stop(mut self) -> String {
+    pub fn stop(mut self) -> String {
         signal("TERM", &self.process.id().to_string());
         let mut log = String::new();
         self.log.read_to_string(&mut log).unwrap();
@@ -76,7 +76,7 @@ impl Drop for Gateway {
     }
 }
 
-fn status(response: &str) -> &str {
+pub fn status(response: &str) -> &str {
     &response[9..12]
 }
 

@@ -5,7 +5,7 @@ use serde_json::json;
 
 use crate::history::book_with_history;
 use crate::ledgers::install_baseline;
-use crate::measure::{header, median_milliseconds, milliseconds, row};
+use crate::measure::{header, median_milliseconds, milliseconds, process_kilobytes, row};
 
 const RUNS: usize = 31;
 
@@ -88,14 +88,7 @@ pub fn reports(server: &Server) {
 
 /// Kilobytes of the backend's own memory, where the system shows them.
 fn private_memory(connection: &mut Sql) -> Option<i64> {
-    let status = std::fs::read_to_string(format!(
-        "/proc/{}/status",
-        connection.id("SELECT pg_backend_pid()")
-    ))
-    .ok()?;
-    status
-        .lines()
-        .find_map(|line| line.strip_prefix("RssAnon:")?.trim().strip_suffix(" kB")?.parse().ok())
+    process_kilobytes(connection.id("SELECT pg_backend_pid()"), "RssAnon:")
 }
 
 pub fn calls(server: &Server) {

@@ -1,10 +1,9 @@
 //! The ledgers that are compared, and how pgbench drives each.
 
-use std::io::Write;
-use std::process::Command;
-
-use balance_tests::{Book, Server, Sql, postgres_program};
+use balance_tests::{Book, Server, Sql};
 use serde_json::json;
+
+use crate::measure::pgbench;
 
 pub const BATCH: u32 = 1_000;
 const PGLEDGER_PREFIX: &str = "pgla_0000000000";
@@ -145,31 +144,7 @@ impl Ledger {
 
     /// Transfers a second.
     pub fn run(&self, workload: Workload, seconds: u32) -> f64 {
-        let mut script = tempfile::NamedTempFile::new().unwrap();
-        script.write_all(self.script(workload).as_bytes()).unwrap();
-        let output = Command::new(postgres_program("pgbench"))
-            .args(["--no-vacuum", "--protocol=prepared", "--random-seed=rand", "--file"])
-            .arg(script.path())
-            .args([
-                format!("--client={}", workload.clients),
-                format!("--jobs={}", workload.clients.min(2)),
-            ])
-            .args([format!("--time={seconds}"), self.url.clone()])
-            .env(
-                "PGOPTIONS",
-                if workload.durable {
-                    "-c synchronous_commit=on"
-                } else {
-                    "-c synchronous_commit=off"
-                },
-            )
-            .output()
-            .unwrap();
-        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-        let report = String::from_utf8(output.stdout).unwrap();
-        let rate = report
-            .lines()
-            .find_map(|line| line.strip_prefix("tps = ")?.split(' ').next()?.parse::<f64>().ok());
-        rate.expect("pgbench reports a rate") * f64::from(if workload.batch { BATCH } else { 1 })
+        pgbench(&self.url, &self.script(workload), workload.clients, seconds, workload.durable)
+            * f64::from(if workload.batch { BATCH } else { 1 })
     }
 }

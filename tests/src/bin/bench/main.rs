@@ -6,6 +6,7 @@
 
 mod growth;
 mod history;
+mod http;
 mod ledgers;
 mod measure;
 mod transfers;
@@ -19,6 +20,7 @@ const SECTIONS: &[Section] = &[
     ("strain", transfers::strain),
     ("reports", growth::reports),
     ("calls", growth::calls),
+    ("http", http::compare),
 ];
 
 fn main() {
