@@ -55,8 +55,12 @@ static TOOLS: &[Tool] = &[
     Tool::read::<crate::prices::NetWorth>(),
     Tool::read::<audit::ReadAuditLog>(),
     Tool::read::<bookkeeping::VerifyBook>(),
+    Tool::write::<journal::ImportJournal>(),
     Tool::action::<proposals::Confirm>(),
 ];
+
+/// Tools for the command line, whose files no model should retype. The tool list leaves them out.
+const UNLISTED: &[&str] = &[<journal::ImportJournal as crate::tool::Write>::NAME];
 
 /// What only a person may do. These are not tools, and no model is told of them.
 static MANAGEMENT: &[Actor] = &[
@@ -119,7 +123,8 @@ fn tools(key: Option<String>) -> Result<Jsonb> {
         let shows_writes = caller.scope == Scope::Write || caller.source == Source::OAuth;
         check_offered(tool, &caller).is_ok() && (shows_writes || tool.only_reads())
     };
-    Ok(Jsonb::of(&TOOLS.iter().filter(offered).map(definition).collect::<Vec<_>>()))
+    let listed = TOOLS.iter().filter(|tool| !UNLISTED.contains(&tool.name));
+    Ok(Jsonb::of(&listed.filter(offered).map(definition).collect::<Vec<_>>()))
 }
 
 fn definition(tool: &Tool) -> Value {

@@ -12,8 +12,8 @@ pub const IMPORT_TOOL: &str = "import_statement";
 
 #[derive(Serialize)]
 pub struct StatementFile {
-    content: String,
-    filename: String,
+    pub content: String,
+    pub filename: String,
     /// Tells the extension that no model retyped the figures.
     from_file: bool,
 }

@@ -14,6 +14,7 @@ from pathlib import Path
 import openpyxl
 from beancount import loader
 from beancount.core import data
+
 from books import Books
 
 ACCOUNTS = [

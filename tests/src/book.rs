@@ -144,6 +144,28 @@ impl<'a> Book<'a> {
         email
     }
 
+    /// Runs `balance --json` as the owner, and returns the result or the error object.
+    pub fn run(&self, arguments: &[&str]) -> Result<Value, Value> {
+        self.run_with(&[], arguments)
+    }
+
+    pub fn run_with(
+        &self,
+        environment: &[(&str, &str)],
+        arguments: &[&str],
+    ) -> Result<Value, Value> {
+        let mut command = self.server.command();
+        command.env("BALANCE_KEY", &self.secret).envs(environment.iter().copied());
+        let output = command.arg("--json").args(arguments).output().unwrap();
+        let mut envelope: Value = serde_json::from_slice(&output.stdout)
+            .unwrap_or_else(|_| panic!("{}", String::from_utf8_lossy(&output.stderr)));
+        if output.status.success() {
+            Ok(envelope["result"].take())
+        } else {
+            Err(envelope["error"].take())
+        }
+    }
+
     pub fn switch(&self, level: &str) {
         self.manage("set_access", json!({"book": self.id, "assistant": level})).unwrap();
     }

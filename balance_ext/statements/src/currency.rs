@@ -76,8 +76,12 @@ impl Currency {
         symbol.map(|(_, codes)| Self(codes))
     }
 
+    pub fn codes(self) -> impl Iterator<Item = &'static str> {
+        self.0.split(' ')
+    }
+
     pub fn can_be(self, code: &str) -> bool {
-        self.0.split(' ').any(|candidate| candidate == code)
+        self.codes().any(|candidate| candidate == code)
     }
 
     /// The likeliest code.

@@ -9,6 +9,7 @@ mod cues;
 mod currency;
 mod date;
 mod decimal_mark;
+pub mod journal;
 mod labels;
 mod mapping;
 mod markup;

@@ -9,6 +9,7 @@ use serde_json::value::RawValue;
 
 use super::call::json_object;
 use super::output::Output;
+use super::progress::while_showing;
 use super::session::Session;
 use crate::failure::Result;
 use crate::statement_file::{IMPORT_TOOL, StatementFile, unreadable};
@@ -74,14 +75,15 @@ impl Import {
                 mapping: mapping.as_deref(),
                 file,
             };
-            let preview = session.call(IMPORT_TOOL, &arguments).await?;
+            let step = format!("Checking {}", path.display());
+            let preview = while_showing(&step, session.call(IMPORT_TOOL, &arguments)).await?;
             session.conclude(&preview, self.yes, output).await?;
         }
         Ok(())
     }
 }
 
-fn read(path: &Path) -> Result<StatementFile> {
+pub fn read(path: &Path) -> Result<StatementFile> {
     let file = File::open(path).map_err(|error| unreadable(path, &error))?;
     StatementFile::read(file, path)
 }

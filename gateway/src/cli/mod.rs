@@ -6,6 +6,7 @@ mod demo;
 mod destination;
 mod export;
 mod import;
+mod import_journal;
 mod init;
 mod manage;
 mod output;
@@ -57,6 +58,7 @@ enum Command {
     Init(init::Init),
     Call(call::Call),
     Import(import::Import),
+    ImportJournal(import_journal::ImportJournal),
     Export(export::Export),
     Receipt(receipt::Receipt),
     Approve(approve::Approve),
@@ -82,6 +84,7 @@ impl Command {
             Self::Init(command) => command.run(output).await,
             Self::Call(command) => command.run(output).await,
             Self::Import(command) => command.run(output).await,
+            Self::ImportJournal(command) => command.run(output).await,
             Self::Export(command) => command.run(output).await,
             Self::Receipt(command) => command.run(output).await,
             Self::Approve(command) => command.run(output).await,

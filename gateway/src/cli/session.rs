@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::output::{self, Output};
+use super::progress::while_showing;
 use super::render;
 use crate::database::{self, Database, Limits, Server};
 use crate::embedded::Login;
@@ -72,7 +73,7 @@ impl Session {
 
     pub async fn confirm(&self, preview: &Value) -> Result<Value> {
         let Preview { proposal } = database::parse(preview)?;
-        self.call("confirm", &json!({"proposal": proposal})).await
+        while_showing("Applying", self.call("confirm", &json!({"proposal": proposal}))).await
     }
 
     /// Prints a tool's result. A preview is applied if `yes` is set or the person agrees.

@@ -107,3 +107,24 @@ fn only_so_many_statements_wait() {
     book.manage("remove_document", first).unwrap();
     upload(100).unwrap();
 }
+
+#[test]
+fn the_command_line_gives_back_the_bytes_that_it_attached() {
+    let (book, folder) = (Book::new("business"), tempfile::tempdir().unwrap());
+    let entry = book.post("2026-03-01", "12.00", "Checking", "Meals").to_string();
+    let (scan, copy) = (folder.path().join("scan.jpg"), folder.path().join("copy.jpg"));
+    let bytes: Vec<u8> = (0..=255).cycle().take(100_001).collect();
+    std::fs::write(&scan, &bytes).unwrap();
+    let added = book.run(&["receipt", "add", &entry, scan.to_str().unwrap()]).unwrap();
+    let receipt = added["receipt"].to_string();
+    book.run(&["receipt", "get", &receipt, "--output", copy.to_str().unwrap()]).unwrap();
+    assert_eq!(std::fs::read(&copy).unwrap(), bytes);
+
+    std::fs::write(&scan, "another file").unwrap();
+    let mut get = book.server.command();
+    get.env("BALANCE_KEY", &book.secret).current_dir(&folder).args(["receipt", "get", &receipt]);
+    assert!(!get.output().unwrap().status.success());
+    assert_eq!(std::fs::read(&scan).unwrap(), b"another file");
+    book.run(&["receipt", "remove", &receipt]).unwrap();
+    assert_eq!(book.run(&["receipt", "get", &receipt]).unwrap_err()["code"], "not_found");
+}

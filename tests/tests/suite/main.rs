@@ -15,6 +15,7 @@ mod mcp;
 mod planning;
 mod prices;
 mod program;
+mod journal;
 mod proposals;
 mod reports;
 mod sharing;

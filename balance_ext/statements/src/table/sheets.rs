@@ -5,8 +5,8 @@ use crate::accounts::choose_account;
 use crate::section::Section;
 use crate::{Context, Mapping, Problem};
 
-const MARKER: &str = "\u{c}sheet: ";
-const MAX_SHEETS: usize = 100;
+pub const MARKER: &str = "\u{c}sheet: ";
+pub const MAX_SHEETS: usize = 100;
 
 pub fn is_workbook(text: &str) -> bool {
     text.starts_with(MARKER)
