@@ -10,7 +10,7 @@ use crate::access::{Credential, Scope, Source, keys, members};
 use crate::pg::{Jsonb, export};
 use crate::tool::{Action, Actor, Handler, Tool};
 use crate::{
-    audit, banking, bookkeeping, documents, journal, planning, proposals, reports, sharing, tax,
+    anomalies, audit, banking, bookkeeping, documents, journal, planning, proposals, reports, sharing, tax,
 };
 
 static TOOLS: &[Tool] = &[
@@ -53,6 +53,7 @@ static TOOLS: &[Tool] = &[
     Tool::read::<sharing::SharedBalances>(),
     Tool::write::<crate::prices::SetPrices>(),
     Tool::read::<crate::prices::NetWorth>(),
+    Tool::read::<anomalies::ScanAnomalies>(),
     Tool::read::<audit::ReadAuditLog>(),
     Tool::read::<bookkeeping::VerifyBook>(),
     Tool::write::<journal::ImportJournal>(),

@@ -1,6 +1,7 @@
 //! The PostgreSQL extension that holds every rule of Balance. `docs/architecture.md` maps it.
 
 mod access;
+mod anomalies;
 mod applications;
 mod attention;
 mod audit;

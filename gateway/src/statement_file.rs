@@ -28,7 +28,11 @@ impl StatementFile {
         let content = balance_files::to_text(&bytes)
             .map_err(|problem| Failure::new(problem.code, problem.message, problem.hint))?;
         let filename = path.file_name().unwrap_or_default();
-        Ok(Self { content, filename: filename.to_string_lossy().into_owned(), from_file: true })
+        Ok(Self::of_text(content, filename.to_string_lossy().into_owned()))
+    }
+
+    pub fn of_text(content: String, filename: String) -> Self {
+        Self { content, filename, from_file: true }
     }
 }
 

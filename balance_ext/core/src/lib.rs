@@ -3,6 +3,7 @@
 
 pub mod account_name;
 mod amount;
+pub mod anomalies;
 pub mod balancing;
 mod calendar;
 mod currency;

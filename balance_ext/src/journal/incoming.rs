@@ -98,17 +98,13 @@ pub fn post(book: &Book, mut entries: Vec<Incoming>) -> Result<()> {
         posted.extend(id.filter(|_| !reversals.is_empty()).map(|id| (id, entry)));
     })?;
 
-    // The ids that they name differ between the preview and the confirm, so the ledger's own
-    // witness of them is set aside for one without.
+    // The ids that they name differ between the preview and the confirm, so the file's own
+    // numbers are witnessed instead.
     for Incoming { draft, reverses, .. } in &mut reversals {
         book.witness(&(draft.date, &draft.payee, &draft.memo, &reverses));
         draft.reverses = reverses.as_ref().and_then(|original| posted.remove(original));
     }
-    let witnessed = book.witnessed();
-    post_batches(book, reversals, |_, _| {})?;
-    book.witnessed();
-    book.witness(&witnessed);
-    Ok(())
+    book.unwitnessed(|| post_batches(book, reversals, |_, _| {}))
 }
 
 fn post_batches(

@@ -5,8 +5,10 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use serde::Serialize;
+use serde_json::json;
 use serde_json::value::RawValue;
 
+use super::alerts::Alerts;
 use super::call::json_object;
 use super::output::Output;
 use super::progress::while_showing;
@@ -18,6 +20,7 @@ const EXAMPLES: &str = "\
 Examples:
   balance import march.csv --account Checking
   balance import statements/*.ofx --account Checking --yes
+  balance import --imap imaps://me@example.com@imap.example.com/Bank --account Card
 
 Each file is imported whole or not at all, and the first failure stops the rest.
 Rows that are already in the book are skipped, so a file can safely be imported again.";
@@ -26,8 +29,10 @@ Rows that are already in the book are skipped, so a file can safely be imported 
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Import {
-    #[arg(required = true, value_name = "FILE")]
+    #[arg(required_unless_present = "imap", value_name = "FILE")]
     files: Vec<PathBuf>,
+    #[command(flatten)]
+    alerts: Alerts,
     /// The bank or card account: its path, its code or the last part of its name
     #[arg(long)]
     account: String,
@@ -57,27 +62,36 @@ impl Import {
     pub async fn run(self, output: Output) -> Result<()> {
         let mapping = self.mapping.as_deref().map(json_object).transpose()?;
         let session = Session::open().await?;
-        for (index, path) in self.files.iter().enumerate() {
-            if self.files.len() > 1 {
-                let gap = if index == 0 { "" } else { "\n" };
-                output.say(&format!("{gap}== {}", path.display()))?;
-            }
-            let file = match read(path) {
+        let import = async |file: Result<StatementFile>| {
+            let file = match file {
                 Ok(file) => file,
                 Err(failure) => {
                     let Session { database, key } = &session;
                     return Err(database.record_failure(key, IMPORT_TOOL, failure).await);
                 }
             };
+            let step = format!("Checking {}", file.filename);
             let arguments = Arguments {
                 account: &self.account,
                 book: self.book.as_deref(),
                 mapping: mapping.as_deref(),
                 file,
             };
-            let step = format!("Checking {}", path.display());
             let preview = while_showing(&step, session.call(IMPORT_TOOL, &arguments)).await?;
-            session.conclude(&preview, self.yes, output).await?;
+            session.conclude(&preview, self.yes, output).await
+        };
+        if let Some(url) = &self.alerts.imap {
+            return match self.alerts.fetch(url, output).await.transpose() {
+                Some(file) => import(file).await,
+                None => output.result_as(&json!({"messages": 0}), || "Nothing to import.".into()),
+            };
+        }
+        for (index, path) in self.files.iter().enumerate() {
+            if self.files.len() > 1 {
+                let gap = if index == 0 { "" } else { "\n" };
+                output.say(&format!("{gap}== {}", path.display()))?;
+            }
+            import(read(path)).await?;
         }
         Ok(())
     }

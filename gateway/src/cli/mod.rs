@@ -1,5 +1,6 @@
 //! The commands. Each file holds a group's arguments, its help and what it does.
 
+mod alerts;
 mod approve;
 mod call;
 mod demo;

@@ -2,6 +2,7 @@
 
 mod access;
 mod accounts;
+mod anomalies;
 mod applications;
 mod audit;
 mod banking;
@@ -11,11 +12,12 @@ mod documents;
 mod embedded;
 mod entries;
 mod guards;
+mod journal;
+mod mailbox;
 mod mcp;
 mod planning;
 mod prices;
 mod program;
-mod journal;
 mod proposals;
 mod reports;
 mod sharing;
