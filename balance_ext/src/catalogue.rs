@@ -10,7 +10,8 @@ use crate::access::{Credential, Scope, Source, keys, members};
 use crate::pg::{Jsonb, export};
 use crate::tool::{Action, Actor, Handler, Tool};
 use crate::{
-    anomalies, audit, banking, bookkeeping, documents, journal, planning, proposals, reports, sharing, tax,
+    anomalies, audit, banking, bookkeeping, documents, journal, planning, proposals, reports,
+    sharing, tax,
 };
 
 static TOOLS: &[Tool] = &[

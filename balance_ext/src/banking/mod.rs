@@ -31,6 +31,7 @@ pub use links::keep_links;
 #[allow(unused_imports)]
 pub use links::link;
 pub use opening::check_opening_date;
+pub use reading::refusal;
 pub use reconcile::ReconcileAccount;
 #[allow(unused_imports)]
 pub use row::{BankRow, TransactionId, check_change, uncategorized_row};

@@ -74,7 +74,7 @@ pub(super) fn format_name(format: Format) -> String {
     format!("{format:?}").to_lowercase()
 }
 
-fn refusal(Problem { kind, message, hint }: Problem) -> Error {
+pub fn refusal(Problem { kind, message, hint }: Problem) -> Error {
     let code = match kind {
         ProblemKind::Ambiguous => Code::Ambiguous,
         ProblemKind::Unreadable => Code::UnreadableFile,

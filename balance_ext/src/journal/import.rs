@@ -176,14 +176,7 @@ fn read(book: &Book, content: String, spelling: Spelling) -> Result<journal::Jou
         remembered: None,
         keep_going: &check_for_cancel,
     };
-    journal::read(&content, &context).map_err(|problem| {
-        let code = match problem.kind {
-            balance_statements::ProblemKind::Ambiguous => Code::Ambiguous,
-            balance_statements::ProblemKind::TooLarge => Code::TooLarge,
-            _ => Code::UnreadableFile,
-        };
-        code.error(problem.message, problem.hint)
-    })
+    journal::read(&content, &context).map_err(crate::banking::refusal)
 }
 
 fn period_of(entries: &[Incoming]) -> Option<Period> {

@@ -11,13 +11,13 @@ use async_imap::{Client, Session};
 use futures_util::TryStreamExt;
 use jiff::civil::Date;
 use rustls::pki_types::ServerName;
-use rustls::{ClientConfig, RootCertStore};
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::TcpStream;
 use tokio::time::timeout;
 use tokio_rustls::TlsConnector;
 
 pub use self::address::Address;
+use crate::database::tls_settings;
 use crate::failure::{Failure, Result};
 
 pub const PASSWORD_VARIABLE: &str = "BALANCE_IMAP_PASSWORD";
@@ -28,6 +28,7 @@ const MOST_MESSAGES: usize = 10_000;
 /// Keeps a command within the line length that servers accept.
 const MESSAGES_PER_FETCH: usize = 200;
 const WAIT: Duration = Duration::from_secs(60);
+const AGAIN: &str = "Nothing was imported. Try again.";
 
 #[derive(Default)]
 pub struct Fetched {
@@ -93,7 +94,8 @@ async fn sign_in(address: &Address, password: &str) -> Result<Session<Box<dyn St
         let name =
             name.map_err(|_| Failure::invalid("The IMAP host is not a valid name.", check))?;
         let hint = "Check the host and the port. SSL_CERT_FILE names a private authority to trust.";
-        Box::new(step("start TLS", hint, connector()?.connect(name, socket)).await?)
+        let connector = TlsConnector::from(Arc::new(tls_settings(None)?));
+        Box::new(step("start TLS", hint, connector.connect(name, socket)).await?)
     } else {
         Box::new(socket)
     };
@@ -103,18 +105,6 @@ async fn sign_in(address: &Address, password: &str) -> Result<Session<Box<dyn St
     let hint = "Check the user and the password. Many providers want an app password.";
     step("sign in", hint, signing_in).await
 }
-
-fn connector() -> Result<TlsConnector> {
-    let mut roots = RootCertStore::empty();
-    roots.add_parsable_certificates(rustls_native_certs::load_native_certs().certs);
-    let provider = Arc::new(rustls::crypto::ring::default_provider());
-    let versions =
-        ClientConfig::builder_with_provider(provider).with_safe_default_protocol_versions();
-    let config = versions.map_err(Failure::internal)?.with_root_certificates(roots);
-    Ok(Arc::new(config.with_no_client_auth()).into())
-}
-
-const AGAIN: &str = "Nothing was imported. Try again.";
 
 async fn step<T, E: Display>(
     what: &str,

@@ -33,7 +33,7 @@ mod tests {
     #[test]
     fn only_a_regular_category_that_matters_has_spikes() {
         for (months, others, spikes) in [
-            (vec![0, 400, 410, 390, 820], 2_000, vec![4]),
+            (vec![0_i128, 400, 410, 390, 820], 2_000, vec![4]),
             (vec![400, 410, 1_000], 2_000, vec![]),
             (vec![100, 400, 250, 600], 2_000, vec![]),
             (vec![900, 0, 0, 0, 0, 2_000], 2_000, vec![]),
