@@ -23,3 +23,4 @@ mod reports;
 mod sharing;
 mod signin;
 mod tax;
+mod random_calls;
