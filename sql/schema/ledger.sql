@@ -119,10 +119,12 @@ CREATE TABLE balance.total (
     amount      numeric NOT NULL,
     days        bytea NOT NULL,
     entry_count bigint NOT NULL,
-    led_count   bigint NOT NULL
+    led_count   bigint NOT NULL,
+    sql_count   bigint NOT NULL
 ) WITH (fillfactor = 70);
 COMMENT ON TABLE balance.total IS 'A cache of lines summed by account, currency and month, with a breakdown by day.';
 COMMENT ON COLUMN balance.total.led_count IS 'Entries whose first line is here, so that each counts once in the book.';
+COMMENT ON COLUMN balance.total.sql_count IS 'Those of led_count that a SQL function posted.';
 CREATE INDEX total_by_account ON balance.total (book_id, account_id, month);
 
 CREATE TABLE balance.seal (
@@ -181,7 +183,7 @@ CREATE VIEW balance.entries WITH (security_invoker) AS
 SELECT book_id, id, date, coalesce(kind, 'transfer') AS kind, amount, currency, payee, memo, reference, metadata,
     reverses, replaces,
     (SELECT reversed_by FROM balance.reversal r WHERE r.book_id = e.book_id AND r.entry_id = e.id) AS reversed_by,
-    credential_id, created_at
+    credential_id, created_at, via
 FROM balance.entry e;
 COMMENT ON VIEW balance.entries IS 'Entries, without their lines.';
 

@@ -82,8 +82,8 @@ macro_rules! events {
                      AND ($4 IS NULL OR at >= $4::timestamp AT TIME ZONE $6)
                      AND ($5 IS NULL OR at < ($5 + 1)::timestamp AT TIME ZONE $6)
              ), posts AS NOT MATERIALIZED (
-                 SELECT * FROM balance.entry
-                 WHERE book_id = $1 AND via IS NOT NULL AND ($2 IS NULL OR via = $2) AND ($3 IS NULL OR $3 = 'applied')
+                 SELECT id, created_at, credential_id, via FROM balance.entries
+                 WHERE $11 AND book_id = $1 AND via IS NOT NULL AND ($2 IS NULL OR via = $2) AND ($3 IS NULL OR $3 = 'applied')
                      AND ($4 IS NULL OR created_at >= $4::timestamp AT TIME ZONE $6)
                      AND ($5 IS NULL OR created_at < ($5 + 1)::timestamp AT TIME ZONE $6)
              ) ",
@@ -102,7 +102,8 @@ impl Read for ReadAuditLog {
         let (mut call, mut post) =
             read_cursor(self.cursor.as_deref())?.unwrap_or((i64::MAX, i64::MAX));
         let ReadAuditLog { tool, outcome, from, to, .. } = &self;
-        let values: [&dyn crate::pg::ToSql; 10] = [
+        let posted = book.sql_entry_count();
+        let values: [&dyn crate::pg::ToSql; 11] = [
             &book.id,
             tool,
             outcome,
@@ -113,11 +114,15 @@ impl Read for ReadAuditLog {
             &{ call },
             &{ post },
             &limit.fetch(),
+            &(posted > 0),
         ];
-        let total = events!(
-            "SELECT (SELECT count(*) FROM calls WHERE book_id = $1) + (SELECT count(*) FROM posts)
+        let count = |query| sql(query, &values).replanned().one::<i64>();
+        let unfiltered = tool.as_ref().or(outcome.as_ref()).is_none() && from.or(*to).is_none();
+        let posted = if unfiltered { posted } else { count(events!("SELECT count(*) FROM posts")) };
+        let called = count(events!(
+            "SELECT (SELECT count(*) FROM calls WHERE book_id = $1)
                  + (SELECT count(*) FROM calls WHERE book_id IS NULL AND person_id = $7)"
-        );
+        ));
         let calls = events!(
             "SELECT id, NULL::bigint, at, credential_id, (SELECT email FROM balance.person p WHERE p.id = person_id),
                  tool, outcome, approved_by, summary, arguments, touched
@@ -144,7 +149,7 @@ impl Read for ReadAuditLog {
             (call, post) = (event.row.0.unwrap_or(call), event.row.1.unwrap_or(post));
         }
         Ok(Events {
-            total: sql(total, &values).replanned().one(),
+            total: called + posted,
             events,
             next_cursor: more.then(|| format!("{call}/{post}")),
         })

@@ -298,7 +298,7 @@ impl Book {
                 }
             });
         }
-        totals::add(self.id, postings.iter().map(|posting| &posting.draft));
+        totals::add(self.id, postings.iter().map(|posting| &posting.draft), self.via.is_some());
         let texts = postings.iter().map(|Posting { id, draft, .. }| {
             (id.0, [draft.payee.as_deref(), draft.memo.as_deref(), draft.reference.as_deref()])
         });

@@ -22,6 +22,7 @@ pub(super) struct Sum {
     pub days: Days,
     pub entry_count: i64,
     pub led_count: i64,
+    pub sql_count: i64,
 }
 
 impl Sum {
@@ -29,6 +30,7 @@ impl Sum {
         self.days.merge(&other.days);
         self.entry_count += other.entry_count;
         self.led_count += other.led_count;
+        self.sql_count += other.sql_count;
     }
 }
 
@@ -41,8 +43,12 @@ pub(super) struct Total {
 
 impl FromRow for Total {
     fn from_row(row: &mut Row) -> Total {
-        let (key, amount, Bytes(days), entry_count, led_count) = row.skip(1).read();
-        Total { key, amount, sum: Sum { days: Days::unpack(&days), entry_count, led_count } }
+        let (key, amount, Bytes(days), entry_count, led_count, sql_count) = row.skip(1).read();
+        Total {
+            key,
+            amount,
+            sum: Sum { days: Days::unpack(&days), entry_count, led_count, sql_count },
+        }
     }
 }
 
@@ -53,10 +59,20 @@ fn with_row<T>(
     write: impl FnOnce(Values) -> T,
 ) -> T {
     let (amount, days) = (sum.days.total(), Bytes(sum.days.pack()));
-    write(&[&book, account, month, currency, &amount, &days, &sum.entry_count, &sum.led_count])
+    write(&[
+        &book,
+        account,
+        month,
+        currency,
+        &amount,
+        &days,
+        &sum.entry_count,
+        &sum.led_count,
+        &sum.sql_count,
+    ])
 }
 
-pub(super) fn accumulate(sums: &mut HashMap<Key, Sum>, draft: &Draft) {
+pub(super) fn accumulate(sums: &mut HashMap<Key, Sum>, draft: &Draft, by_sql: bool) {
     let day = draft.date.day();
     let month = draft.date.plus_days(1 - i32::from(day));
     for (index, line) in draft.lines.iter().enumerate() {
@@ -65,12 +81,13 @@ pub(super) fn accumulate(sums: &mut HashMap<Key, Sum>, draft: &Draft) {
         sum.entry_count +=
             i64::from(draft.lines[..index].iter().all(|earlier| earlier.account != line.account));
         sum.led_count += i64::from(index == 0);
+        sum.sql_count += i64::from(index == 0 && by_sql);
     }
 }
 
-pub(super) fn add<'a>(book: BookId, drafts: impl Iterator<Item = &'a Draft>) {
+pub(super) fn add<'a>(book: BookId, drafts: impl Iterator<Item = &'a Draft>, by_sql: bool) {
     let mut sums = HashMap::default();
-    drafts.for_each(|draft| accumulate(&mut sums, draft));
+    drafts.for_each(|draft| accumulate(&mut sums, draft, by_sql));
     let mut sums: Vec<_> = sums.into_iter().collect();
     sums.sort_unstable_by_key(|(key, _)| *key);
 
@@ -184,6 +201,15 @@ impl Book {
             .map(|balance| balance.amount)
             .sum();
         account.r#type.natural(currency.zero() + sum)
+    }
+
+    /// How many entries SQL functions posted.
+    pub fn sql_entry_count(&self) -> i64 {
+        sql(
+            "SELECT coalesce(sum(sql_count), 0)::bigint FROM balance.total WHERE book_id = $1",
+            &[&self.id],
+        )
+        .one()
     }
 
     /// How many entries the book, or one account, has.

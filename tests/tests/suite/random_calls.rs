@@ -8,16 +8,45 @@ use balance_tests::{Book, assert_has};
 use fastrand::Rng;
 use serde_json::{Value, json};
 
-const MONEY: &[&str] = &["Checking", "Checking", "Savings", "Cash", "Credit Card", "Dollars", "Broker"];
+const MONEY: &[&str] =
+    &["Checking", "Checking", "Savings", "Cash", "Credit Card", "Dollars", "Broker"];
 const CATEGORIES: &[&str] = &["Groceries", "Food", "Rent", "Salary", "Leisure", "Bank Fees"];
 const AMOUNTS: &[&str] = &["0.01", "1", "5", "10.00", "10.00", "33.33", "119", "2500", "-10.00"];
 const WORDS: &[&str] = &["us", "us", "Friend", "Guest", "Trip", "Kiosk"];
 
 fn hostile(random: &mut Rng) -> Value {
     let values = json!([
-        null, "", " ", ":", "\u{202e}\n\t'\"\\%_", "İß𝔘:ς", "(((", "x".repeat(5_000), 0, -1, 1.5, 2_147_483_647, 4_294_967_295_u32, 999_999_999_999_999_i64,
-        "999999999999999.99", "-999999999999999.99", "0.00000001", "0.0000000000000000000000000001", "79228162514264337593543950335", "NaN",
-        "1900-01-01", "2199-12-31", "1900-01", "2199-12", "0/0", "2026-01-01/9223372036854775807", true, [], [[]], {}, [null]
+        null,
+        "",
+        " ",
+        ":",
+        "\u{202e}\n\t'\"\\%_",
+        "İß𝔘:ς",
+        "(((",
+        "x".repeat(5_000),
+        0,
+        -1,
+        1.5,
+        2_147_483_647,
+        4_294_967_295_u32,
+        999_999_999_999_999_i64,
+        "999999999999999.99",
+        "-999999999999999.99",
+        "0.00000001",
+        "0.0000000000000000000000000001",
+        "79228162514264337593543950335",
+        "NaN",
+        "1900-01-01",
+        "2199-12-31",
+        "1900-01",
+        "2199-12",
+        "0/0",
+        "2026-01-01/9223372036854775807",
+        true,
+        [],
+        [[]],
+        {},
+        [null]
     ]);
     random.choice(values.as_array().unwrap()).unwrap().clone()
 }
@@ -45,24 +74,44 @@ impl Caller {
         }
         let named = |parts: &[&str]| parts.iter().any(|part| name.contains(part));
         match schema["type"].as_str() {
-            _ if schema["enum"].is_array() => self.random.choice(schema["enum"].as_array().unwrap()).unwrap().clone(),
+            _ if schema["enum"].is_array() => {
+                self.random.choice(schema["enum"].as_array().unwrap()).unwrap().clone()
+            }
             Some("object") => self.object(schema),
-            Some("array") => (0..self.random.u32(1..4)).map(|_| self.value(name, &schema["items"])).collect(),
+            Some("array") => {
+                (0..self.random.u32(1..4)).map(|_| self.value(name, &schema["items"])).collect()
+            }
             Some("boolean") => json!(self.random.bool()),
-            Some("integer") if named(&["month", "limit", "interval", "position", "heads", "places"]) => json!(self.random.u32(1..13)),
-            Some("integer") => json!(self.ids[self.ids.len() - 1 - self.random.usize(..self.ids.len().min(60))]),
+            Some("integer")
+                if named(&["month", "limit", "interval", "position", "heads", "places"]) =>
+            {
+                json!(self.random.u32(1..13))
+            }
+            Some("integer") => {
+                json!(self.ids[self.ids.len() - 1 - self.random.usize(..self.ids.len().min(60))])
+            }
             _ if name == "through" => json!(format!("2026-01-{:02}", self.random.u32(1..=28))),
             _ if schema["format"] == "date" => json!(self.date()),
             _ if named(&["month"]) => json!(self.date()[..7]),
             _ if name == "content" => {
-                let rows = (0..3).map(|_| format!("{},Kiosk,{}\n", self.date(), self.random.choice(AMOUNTS).unwrap()));
+                let rows = (0..3).map(|_| {
+                    format!("{},Kiosk,{}\n", self.date(), self.random.choice(AMOUNTS).unwrap())
+                });
                 json!(format!("Date,Description,Amount\n{}", rows.collect::<String>()))
             }
-            _ if named(&["category"]) || name == "account" && self.random.u32(..4) == 0 => self.pick(CATEGORIES),
+            _ if named(&["category"]) || name == "account" && self.random.u32(..4) == 0 => {
+                self.pick(CATEGORIES)
+            }
             _ if named(&["account"]) => self.pick(MONEY),
             _ if named(&["currency"]) => self.pick(&["EUR", "EUR", "USD", "JPY"]),
             _ if named(&["symbol", "commodity"]) => self.pick(&["ACME", "ACME", "USD"]),
-            _ if named(&["amount", "balance", "price", "fee", "quantity", "share", "rate", "percent", "withheld", "ratio"]) => self.pick(AMOUNTS),
+            _ if named(&[
+                "amount", "balance", "price", "fee", "quantity", "share", "rate", "percent",
+                "withheld", "ratio",
+            ]) =>
+            {
+                self.pick(AMOUNTS)
+            }
             _ => self.pick(WORDS),
         }
     }
@@ -70,9 +119,14 @@ impl Caller {
     fn object(&mut self, schema: &Value) -> Value {
         let mut fields = serde_json::Map::new();
         for (name, field) in schema["properties"].as_object().into_iter().flatten() {
-            let required = schema["required"].as_array().is_some_and(|required| required.contains(&json!(name)));
-            let usual = ["account", "category", "content", "amount", "date", "name"].contains(&name.as_str());
-            if name != "book" && (required || self.random.u32(..10) < if usual { 8 } else { 2 }) {
+            let required = schema["required"]
+                .as_array()
+                .is_some_and(|required| required.contains(&json!(name)));
+            let usual = ["account", "category", "content", "amount", "date", "name"]
+                .contains(&name.as_str());
+            if !["book", "seal"].contains(&name.as_str())
+                && (required || self.random.u32(..10) < if usual { 8 } else { 2 })
+            {
                 fields.insert(name.clone(), self.value(name, field));
             }
         }
@@ -98,7 +152,10 @@ fn setting(name: &str, usual: u64) -> u64 {
 
 fn run(hostility: u32) {
     let book = Book::new("household");
-    book.apply("save_account", json!({"name": "Assets:Dollars", "type": "asset", "currency": "USD"}));
+    book.apply(
+        "save_account",
+        json!({"name": "Assets:Dollars", "type": "asset", "currency": "USD"}),
+    );
     book.apply("save_account", json!({"name": "Assets:Broker", "kind": "brokerage"}));
     let mut tools = book.tools();
     tools.retain(|tool| tool["inputSchema"]["properties"]["book"].is_object());
@@ -111,16 +168,29 @@ fn run(hostility: u32) {
     let mut faults = BTreeMap::new();
     for _ in 0..setting("RANDOM_CALLS", 1_500) {
         let tool = caller.random.choice(&tools).unwrap();
-        let (name, arguments) = (tool["name"].as_str().unwrap(), caller.object(&tool["inputSchema"]));
+        let (name, arguments) =
+            (tool["name"].as_str().unwrap(), caller.object(&tool["inputSchema"]));
         let mut fault = |what: String| {
-            faults.entry(format!("{name}: {what}")).or_insert_with(|| arguments.to_string().replace(&"x".repeat(5_000), "x…"));
+            faults
+                .entry(format!("{name}: {what}"))
+                .or_insert_with(|| arguments.to_string().replace(&"x".repeat(5_000), "x…"));
         };
         calls += 1;
         match book.attempt(name, arguments.clone()) {
-            Err(error) if error["code"] == "internal" || error["hint"] == "" || error.to_string().len() > 3_000 => fault(error["message"].to_string()),
+            Err(error)
+                if error["code"] == "internal"
+                    || error["hint"] == ""
+                    || error.to_string().len() > 3_000 =>
+            {
+                fault(error["message"].to_string())
+            }
             Err(_) => {}
-            Ok(answer) if answer.to_string().len() > 40_000 && arguments["limit"].is_null() => fault("over 40 KB".into()),
-            Ok(answer) if answer["balanced"] == false || answer["ok"] == false => fault(format!("broken books {}", answer["problems"])),
+            Ok(answer) if answer.to_string().len() > 40_000 && arguments["limit"].is_null() => {
+                fault("over 40 KB".into())
+            }
+            Ok(answer) if answer["balanced"] == false || answer["ok"] == false => {
+                fault(format!("broken books {}", answer["problems"]))
+            }
             Ok(preview) if preview["status"] == "preview" => {
                 (calls, applied) = (calls + 1, applied + 1);
                 match book.attempt("confirm", json!({"proposal": preview["proposal"]})) {
