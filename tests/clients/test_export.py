@@ -127,6 +127,27 @@ class Export(unittest.TestCase):
         self.assertEqual(found, self.balances)
         self.assertIn('say "hi" \\', [entry.payee for entry in transactions])
 
+    def test_set_and_implied_prices_give_the_same_net_worth(self):
+        self.call("create_book", name="Abroad", currency="EUR", chart="household")
+
+        def write(tool, **arguments):
+            self.call(tool, book="Abroad", **arguments)
+
+        for currency, amount in [("USD", "1250"), ("JPY", "160000")]:
+            write("save_account", name=f"Assets:{currency}", type="asset", currency=currency)
+            sides = {"account": "Checking", "to_account": currency, "to_amount": amount}
+            write("record_transaction", kind="transfer", date="2026-01-05", amount="1000", **sides)
+        price = {"date": "2026-02-01", "commodity": "EUR", "price": "1.00", "currency": "USD"}
+        write("set_prices", prices=[price])
+        path = self.export("journal", "hledger", "Abroad")
+        for day, worth in [("2026-01-31", "0.00"), ("2026-02-28", "250.00")]:
+            self.assertEqual(self.call("net_worth", book="Abroad", as_of=day)["net_worth"], worth)
+            valued = hledger(path, "balance", "Assets", f"--value={day},EUR", "-O", "csv")
+            total = list(csv.reader(io.StringIO(valued)))[-1][1]
+            self.assertEqual(Decimal(total.removesuffix("EUR")), Decimal(worth))
+        entries, errors, _ = loader.load_file(str(self.export("bean", "beancount", "Abroad")))
+        self.assertEqual((errors, sum(isinstance(one, data.Price) for one in entries)), ([], 3))
+
     def test_an_empty_book_is_a_valid_file(self):
         hledger(self.export("journal", "hledger", 'Bü"cher'), "check", "--strict")
         path = self.export("beancount", "beancount", 'Bü"cher')

@@ -46,7 +46,9 @@ pub fn resolve(
             found.read_as.insert(written.clone(), code.to_string());
         }
         let currency = book.currency_named(code).or_else(|_| {
-            let places = places.min(Currency::MOST_PLACES);
+            // They are fixed from now on, and the next trade may be in smaller fractions.
+            let most = Currency::MOST_PLACES;
+            let places = if journal.has_exact_places { places.min(most) } else { most };
             found.new.insert(code, places);
             book.define_currency(code, Some(places))
         })?;
@@ -58,7 +60,8 @@ pub fn resolve(
 fn code_of(book: &Book, written: &str) -> Result<CurrencyCode> {
     let as_code = written.parse::<CurrencyCode>();
     // In capitals it is a ticker, even where it looks like a symbol such as Ft.
-    if let Some(code) = as_code.as_ref().ok().filter(|code| code.as_str() == written) {
+    let is_ticker = |code: &&CurrencyCode| code.as_str() == written.trim_end_matches('.');
+    if let Some(code) = as_code.as_ref().ok().filter(is_ticker) {
         return Ok(*code);
     }
     let ask = |problem: &str, example: &str| {

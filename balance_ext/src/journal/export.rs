@@ -12,6 +12,7 @@ use crate::call::Call;
 use crate::ledger::register::{Place, Sums};
 use crate::ledger::{Account, AccountId, Book, Entry, EntryId, Line};
 use crate::pg::sql;
+use crate::prices::Rates;
 use crate::tool::Action;
 
 const ROWS_PER_PAGE: usize = 20_000;
@@ -30,6 +31,8 @@ pub struct ExportBook {
 #[serde(rename_all = "snake_case")]
 enum Cursor {
     AfterEntry(Place),
+    /// A commodity, its currency and a day.
+    AfterPrice((CurrencyCode, CurrencyCode, Date)),
 }
 
 #[derive(Default, Serialize)]
@@ -72,6 +75,10 @@ impl Action for ExportBook {
             let mut page = Page::default();
             let after = match self.cursor {
                 Some(Cursor::AfterEntry(place)) => place,
+                Some(Cursor::AfterPrice(price)) => {
+                    page.add_prices(book, Some(price));
+                    return Ok(page);
+                }
                 None => {
                     let format = self.format.as_deref().unwrap_or("JSON");
                     let summary = format!("Export the book as {}.", one_line(format, 20));
@@ -81,6 +88,12 @@ impl Action for ExportBook {
                 }
             };
             page.add_entries(book, after);
+            if page.next_cursor.is_none() {
+                for (date, commodity, ratio, currency) in Rates::of(book).implied() {
+                    page.prices.push((date, commodity, ratio.shown()?, currency));
+                }
+                page.add_prices(book, None);
+            }
             Ok(page)
         })
     }
@@ -112,6 +125,24 @@ fn head(book: &Book) -> Result<Head> {
 }
 
 impl Page {
+    fn add_prices(&mut self, book: &Book, after: Option<(CurrencyCode, CurrencyCode, Date)>) {
+        let (commodity, currency, date) = match &after {
+            Some((commodity, currency, date)) => (commodity.as_str(), currency.as_str(), *date),
+            None => ("", "", Date::FIRST),
+        };
+        let prices: Vec<(Date, CurrencyCode, Amount, CurrencyCode)> = sql(
+            "SELECT date, commodity, price, currency FROM balance.price
+             WHERE book_id = $1 AND (commodity, currency, date) > ($2, $3, $4)
+             ORDER BY commodity, currency, date LIMIT $5",
+            &[&book.id, &commodity, &currency, &date, &(ROWS_PER_PAGE as i64)],
+        )
+        .all();
+        let last = prices.get(ROWS_PER_PAGE - 1);
+        self.next_cursor = last
+            .map(|&(date, commodity, _, currency)| Cursor::AfterPrice((commodity, currency, date)));
+        self.prices.extend(prices);
+    }
+
     fn add_entries(&mut self, book: &Book, after: Place) {
         let mut count = 0;
         book.each_entry_after(after, ROWS_PER_PAGE, |entry| {

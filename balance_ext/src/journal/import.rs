@@ -113,13 +113,17 @@ impl Write for ImportJournal {
     fn apply(self, book: &Book) -> Result<Imported> {
         let journal = read(book, self.content, self.mapping.unwrap_or_default())?;
         let currencies = currencies::resolve(book, &journal, &self.currencies)?;
-        let accounts = accounts::resolve(book, &journal, &currencies.all, &self.types)?;
+        let mut accounts = accounts::resolve(book, &journal, &currencies.all, &self.types)?;
+        let equity = book.accounts_of(&[AccountType::Equity]);
         let in_file = journal.transactions.len();
         let mut entries = Vec::with_capacity(in_file);
         for transaction in journal.transactions {
             check_for_cancel();
             entries.extend(Incoming::new(book, transaction, &accounts, &currencies.all)?);
         }
+        // An exchange may have added the conversion account.
+        let added = book.accounts_of(&[AccountType::Equity]).into_iter();
+        accounts.new.extend(added.filter(|id| !equity.contains(id)));
         let empty = in_file - entries.len();
         let duplicates = drop_repeats(book, &mut entries, self.similar)?;
         let changes = changes(book, &entries, &accounts)?;

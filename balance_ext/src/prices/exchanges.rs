@@ -114,6 +114,15 @@ impl Exchanges {
         firsts
     }
 
+    /// The days on which an exchange or a split of the book's own can change a pair's rate.
+    pub fn days(&self, (one, other): Pair) -> impl Iterator<Item = Date> {
+        let exchanges = self.amounts.get(&(one.min(other), one.max(other))).into_iter().flatten();
+        let splits = [one, other].into_iter().filter_map(|unit| self.splits.get(&unit)).flatten();
+        let days = exchanges.map(|exchange| (exchange.date, exchange.reversed_on));
+        let days = days.chain(splits.map(|split| (split.date, split.reversed_on)));
+        days.flat_map(|(date, reversed_on)| [Some(date), reversed_on]).flatten()
+    }
+
     /// The average rate of the last day with an exchange, on or before `date`.
     pub fn latest(&self, (from, to): Pair, date: Date) -> Option<(Date, Ratio)> {
         let all = self.amounts.get(&(from.min(to), from.max(to)))?;

@@ -12,6 +12,7 @@ mod valuation;
 
 pub use missing::{Gaps, open_work};
 pub use net_worth::NetWorth;
+pub use rates::Rates;
 pub use set::SetPrices;
 pub use valuation::Valuation;
 

@@ -75,6 +75,33 @@ impl<'a> Rates<'a> {
         }
     }
 
+    /// The prices that follow from the book's own entries, on days that have none set.
+    pub fn implied(&self) -> Vec<(Date, CurrencyCode, Ratio, CurrencyCode)> {
+        // Other programs ignore a pair's inverse prices once it has a direct one.
+        let quoted: BTreeSet<_> = self.quotes.firsts().into_iter().map(|(pair, _)| pair).collect();
+        let rank = |unit, other| {
+            (
+                quoted.contains(&(unit, other)),
+                !is_money(unit),
+                unit != self.book.currency.code,
+                unit,
+            )
+        };
+        let mut prices = Vec::new();
+        for (&from, partners) in &self.partners {
+            for &to in partners.iter().filter(|to| rank(from, **to) > rank(**to, from)) {
+                for day in BTreeSet::from_iter(self.exchanges.days((from, to))) {
+                    let rate = self.direct(from, to, day);
+                    let own =
+                        rate.filter(|rate| rate.source == Source::OwnEntry || rate.date < day);
+                    prices.extend(own.map(|rate| (day, from, rate.ratio, to)));
+                }
+            }
+        }
+        prices.sort_by_key(|(day, from, _, to)| (*from, *to, *day));
+        prices
+    }
+
     /// Directly or through one other currency, whose two prices are as old as the older.
     fn of_currency(&self, from: CurrencyCode, to: CurrencyCode, date: Date) -> Option<Rate> {
         let direct = self.direct(from, to, date);

@@ -72,7 +72,10 @@ fn hledgers_books_come_in_once() {
     assert_eq!(book.run(&["import-journal", file]).unwrap()["status"], "preview");
     assert_eq!(entry_count(&book), 0);
     let effect = &book.run(&["import-journal", file, "--yes"]).unwrap()["effect"];
-    assert_has(effect, json!({"entries": 6, "empty": 1, "exchanges": 2, "duplicates": 0}));
+    assert_has(
+        effect,
+        json!({"entries": 6, "empty": 1, "exchanges": 2, "new_accounts": 9, "duplicates": 0}),
+    );
     for (account, r#type, change) in [
         ("assets:bank:checking", "asset", json!({"USD": "3990.00"})),
         ("assets:wallet", "asset", json!({"EUR": "90.00"})),
@@ -85,7 +88,7 @@ fn hledgers_books_come_in_once() {
     }
     assert_eq!(
         book.balances("assets:broker", "2026-12-31"),
-        json!({"BRK.B": "10", "BTC": "0.125"})
+        json!({"BRK.B": "10.00000000", "BTC": "0.12500000"})
     );
     assert_has(
         &book.call("search_entries", json!({"text": "bread"}))["entries"][0],
@@ -308,4 +311,27 @@ fn a_refused_export_is_audited_and_leaves_the_old_file() {
     assert_eq!(folder.path().read_dir().unwrap().count(), 1);
     let log = book.call("read_audit_log", json!({"tool": "export_book"}));
     assert_has(&log["events"], json!([{"outcome": "forbidden"}]));
+}
+
+#[test]
+fn prices_of_several_pages_are_exported_once_each() {
+    let book = Book::new("empty");
+    for commodity in ["CHF", "GBP", "USD"] {
+        let days = (1990..2020).flat_map(|year| {
+            (1..=12).flat_map(move |month| {
+                (1..=20).map(move |day| format!("{year}-{month:02}-{day:02}"))
+            })
+        });
+        let price =
+            |date| json!({"date": date, "commodity": commodity, "price": "1.1", "currency": "EUR"});
+        book.apply("set_prices", json!({"prices": Vec::from_iter(days.map(price))}));
+    }
+    let mut command = book.server.command();
+    command.env("BALANCE_KEY", &book.secret).args(["export", "--format", "hledger"]);
+    let journal = String::from_utf8(command.output().unwrap().stdout).unwrap();
+    let prices = Vec::from_iter(journal.lines().filter(|line| line.starts_with("P ")));
+    assert_eq!(
+        (prices.len(), std::collections::HashSet::<_>::from_iter(&prices).len()),
+        (21_600, 21_600)
+    );
 }

@@ -48,7 +48,12 @@ pub fn group<'a>(
         columns,
         spelling,
         stated_currency: &stated_currency,
-        journal: Journal { accounts: Vec::new(), currencies: Vec::new(), transactions: Vec::new() },
+        journal: Journal {
+            accounts: Vec::new(),
+            currencies: Vec::new(),
+            has_exact_places: columns.account_kind.is_some(),
+            transactions: Vec::new(),
+        },
         accounts: HashMap::new(),
         currencies: HashMap::new(),
         open: HashMap::new(),

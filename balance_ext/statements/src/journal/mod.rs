@@ -18,6 +18,8 @@ pub struct Journal {
     pub accounts: Vec<Account>,
     /// As written, and empty where the file names none.
     pub currencies: Vec<String>,
+    /// Whether each amount has all its currency's decimal places, as in Balance's own export.
+    pub has_exact_places: bool,
     /// In the order of their first lines.
     pub transactions: Vec<Transaction>,
 }

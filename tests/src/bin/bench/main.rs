@@ -7,6 +7,7 @@
 mod growth;
 mod history;
 mod http;
+mod journal;
 mod ledgers;
 mod measure;
 mod transfers;
@@ -20,6 +21,8 @@ const SECTIONS: &[Section] = &[
     ("strain", transfers::strain),
     ("reports", growth::reports),
     ("calls", growth::calls),
+    ("export", journal::export),
+    ("journal", journal::import_and_scan),
     ("http", http::compare),
 ];
 
