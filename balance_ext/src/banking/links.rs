@@ -202,7 +202,6 @@ impl Booking<'_> {
 }
 
 /// Links an uncategorized row to the entry that the calling tool has just posted for it.
-#[allow(dead_code)]
 pub fn link(book: &Book, row: &BankRow, entry: EntryId) -> Result<()> {
     if !covers(&book.entry(entry)?, &[row]) {
         let message = format!("{row} is not what the entry puts on its account.");

@@ -28,17 +28,14 @@ mod transfers;
 pub use categorize::CategorizeTransactions;
 pub use import::ImportStatement;
 pub use links::keep_links;
-#[allow(unused_imports)]
 pub use links::link;
 pub use opening::check_opening_date;
 pub use reading::refusal;
 pub use reconcile::ReconcileAccount;
-#[allow(unused_imports)]
 pub use row::{BankRow, TransactionId, check_change, uncategorized_row};
 pub use rule_tools::{ListRules, RemoveRule, SaveRule};
 pub use search::SearchBankTransactions;
 pub use statements::{ListStatements, UndoImport};
-#[allow(unused_imports)]
 pub use suggest::suggested_categories;
 pub use tally::open_work;
 

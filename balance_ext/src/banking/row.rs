@@ -137,7 +137,6 @@ pub(super) fn with_id(book: &Book, id: TransactionId) -> Result<BankRow> {
 }
 
 /// The row, for a tool that books it in a way of its own and then calls `link`.
-#[allow(dead_code)]
 pub fn uncategorized_row(book: &Book, id: TransactionId) -> Result<BankRow> {
     match with_id(book, id)? {
         row if row.status == Status::Uncategorized => {

@@ -31,7 +31,6 @@ pub(super) struct Hint {
 }
 
 /// The categories that the book used for payees like this one, likeliest first.
-#[allow(dead_code)]
 pub fn suggested_categories(book: &Book, payee: &str) -> Result<Vec<Rc<Account>>> {
     let mut accounts = accounts_used(book, &telling(payee), None)?;
     accounts.retain(|account| account.r#type.is_category());

@@ -1,25 +1,36 @@
 //! The refusal of an expense or income that names no category.
 
-use balance_core::{Error, Period};
+use balance_core::Error;
 
+use crate::banking::suggested_categories;
 use crate::ledger::{AccountType, Book};
 use crate::pg::sql;
 
-const MOST_SUGGESTED: i64 = 8;
+const MOST_SUGGESTED: usize = 8;
 
 /// It suggests the categories that the payee has had, or else those used most. It never picks one.
 pub fn no_category(book: &Book, r#type: AccountType, payee: Option<&str>) -> Error {
-    let _ = (payee, Period::ALWAYS);
-    let usual: Vec<String> = sql(
-        "SELECT name FROM balance.account a WHERE book_id = $1 AND type = $2 AND NOT archived
-         ORDER BY (SELECT coalesce(sum(entry_count), 0) FROM balance.total t WHERE t.book_id = $1 AND t.account_id = a.id) DESC, code, id
-         LIMIT $3",
-        &[&book.id, &r#type, &MOST_SUGGESTED],
-    )
-    .all();
-    let hint = match usual.join(", ") {
-        usual if usual.is_empty() => "Add one with save_account.".to_owned(),
-        usual => format!("Ask which it is. Used most: {usual}. list_accounts shows them all."),
+    let had = payee.and_then(|payee| suggested_categories(book, payee).ok()).into_iter().flatten();
+    let had = had.filter(|account| account.r#type == r#type && !account.archived);
+    let had: Vec<_> = had.take(MOST_SUGGESTED).map(|account| account.name.clone()).collect();
+    let (why, names) = match had.is_empty() {
+        true => ("Used most", most_used(book, r#type)),
+        false => ("This payee has had", had),
+    };
+    let hint = match names.join(", ") {
+        names if names.is_empty() => "Add one with save_account.".to_owned(),
+        names => format!("Ask which it is. {why}: {names}. list_accounts shows them all."),
     };
     Error::invalid("No `category` is given, and Balance does not guess one.", hint)
+}
+
+fn most_used(book: &Book, r#type: AccountType) -> Vec<String> {
+    sql(
+        "SELECT name FROM balance.account a WHERE book_id = $1 AND type = $2 AND NOT archived
+         ORDER BY (SELECT sum(entry_count) FROM balance.total WHERE book_id = $1 AND account_id = a.id) DESC NULLS LAST,
+             code, id
+         LIMIT $3",
+        &[&book.id, &r#type, &(MOST_SUGGESTED as i64)],
+    )
+    .all()
 }

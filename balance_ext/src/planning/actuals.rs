@@ -5,8 +5,9 @@ use foldhash::HashMap;
 use rust_decimal::{Decimal, RoundingStrategy};
 use serde::Serialize;
 
+use crate::attention::{OpenWork, unbooked};
 use crate::ledger::{AccountId, Book};
-use crate::reports::Notes;
+use crate::prices::{Gaps, Valuation};
 
 /// One period's amounts by account, debits positive.
 pub struct Figures {
@@ -19,22 +20,18 @@ impl Figures {
         Figures { zero: book.currency.zero(), amounts: HashMap::default() }
     }
 
-    /// For each of the periods, at the rates of the entries' dates.
+    /// For each of consecutive periods, at the rates of the entries' dates.
     pub fn read(
-        book: &Book,
+        valuation: &Valuation,
         accounts: &[AccountId],
         periods: &[Period],
-        notes: &mut Notes,
     ) -> Result<Vec<Figures>> {
-        let mut columns = Vec::new();
-        for period in periods {
-            let mut figures = Figures::none(book);
-            for balance in book.balances_of(accounts, *period) {
-                let value = Rates::new(book, book.currency, period.to, notes)
-                    .value(balance.amount, balance.currency)?;
-                figures.add(balance.account, value);
+        let mut columns: Vec<_> = periods.iter().map(|_| Figures::none(valuation.book)).collect();
+        if !periods.is_empty() {
+            let flows = valuation.flows(accounts, periods)?.into_iter();
+            for flow in flows.filter(|flow| flow.currency == valuation.currency) {
+                columns[flow.part].add(flow.account, flow.amount);
             }
-            columns.push(figures);
         }
         Ok(columns)
     }
@@ -106,22 +103,37 @@ pub fn percent(part: Amount, whole: Amount) -> Option<Amount> {
     Some(Amount::from_units(0, 1) + rounded.into())
 }
 
-/// Values amounts in one currency at one day's rates. One without a rate is noted, and left out.
+/// One day's rates, for plans.
 pub struct Rates<'a> {
+    valuation: &'a Valuation<'a>,
+    day: Date,
     pub currency: Currency,
-    notes: &'a mut Notes,
 }
 
 impl<'a> Rates<'a> {
-    pub fn new(_book: &Book, currency: Currency, _day: Date, notes: &'a mut Notes) -> Rates<'a> {
-        Rates { currency, notes }
+    pub fn new(valuation: &'a Valuation<'a>, day: Date) -> Rates<'a> {
+        Rates { valuation, day, currency: valuation.currency }
     }
 
-    pub fn value(&mut self, amount: Amount, of: CurrencyCode) -> Result<Amount> {
-        if of == self.currency.code || amount.is_zero() {
-            return Ok(amount);
-        }
-        self.notes.lacks_price(of);
-        Ok(Amount::ZERO)
+    /// An amount without a rate adds nothing to a total, and `Notes` names its currency.
+    pub fn value(&self, amount: Amount, of: CurrencyCode) -> Amount {
+        self.valuation.value(amount, of, self.day).unwrap_or(self.currency.zero())
+    }
+}
+
+/// What an answer's figures leave out.
+#[derive(Serialize)]
+pub struct Notes {
+    #[serde(flatten)]
+    gaps: Gaps,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    not_included: Vec<OpenWork>,
+}
+
+impl Notes {
+    /// Comes last, when every amount has been valued.
+    pub fn new(valuation: &Valuation, period: Period) -> Result<Notes> {
+        let period = Period { from: period.from.max(Date::FIRST), to: period.to.min(Date::LAST) };
+        Ok(Notes { gaps: valuation.gaps(), not_included: unbooked(valuation.book, period)? })
     }
 }

@@ -6,12 +6,12 @@ use foldhash::{HashMap, HashSet};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::actuals::{Figures, Share, percent, shares};
+use super::actuals::{Figures, Notes, Share, percent, shares};
 use super::budget::{Budget, Rollover};
 use crate::ledger::{AccountId, AccountType, Book};
 use crate::page::{Limit, read_cursor};
 use crate::pg::check_for_cancel;
-use crate::reports::Notes;
+use crate::prices::Valuation;
 use crate::tool::Read;
 
 const USUAL_ROWS: u32 = 100;
@@ -80,13 +80,13 @@ impl Read for BudgetStatus {
         budgets.retain(|_, budget| budget.in_force(month).is_some());
         let first =
             budgets.values().map(|budget| budget.carrying_since(month)).min().unwrap_or(month);
-        let mut notes = Notes::new(book, Period { from: first.first_day(), to: month.last_day() })?;
+        let valuation = Valuation::new(book);
 
         let days = i32::from(month.last_day().day());
         let passed = (book.today.days_since(month.first_day()) + 1).clamp(0, days);
         let [days, passed] = [days, passed].map(|days| Amount::from_units(days.into(), 0));
         let categories = book.accounts_of(&[AccountType::Expense]);
-        let mut now = Figures::read(book, &categories, &[month.days()], &mut notes)?.remove(0);
+        let mut now = Figures::read(&valuation, &categories, &[month.days()])?.remove(0);
         let covered: HashMap<_, _> = (budgets.keys())
             .map(|&id| Ok((id, book.subtree(&*book.account_with_id(id)?))))
             .collect::<Result<_>>()?;
@@ -94,7 +94,7 @@ impl Read for BudgetStatus {
         let carrying: HashSet<AccountId> =
             carrying.flat_map(|(id, _)| &covered[id]).copied().collect();
         let earlier: Vec<_> = first.through(month.plus(-1)).map(Month::days).collect();
-        let earlier = Figures::read(book, &Vec::from_iter(carrying), &earlier, &mut notes)?;
+        let earlier = Figures::read(&valuation, &Vec::from_iter(carrying), &earlier)?;
 
         let mut rows = Vec::new();
         for (id, budget) in &budgets {
@@ -156,7 +156,10 @@ impl Read for BudgetStatus {
             rows,
             total_unbudgeted: now.total(),
             unbudgeted: shares(book, &now, UNBUDGETED_ROWS)?,
-            notes,
+            notes: Notes::new(
+                &valuation,
+                Period { from: first.first_day(), to: month.last_day() },
+            )?,
         })
     }
 }

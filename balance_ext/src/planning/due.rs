@@ -2,7 +2,7 @@
 
 use balance_core::occurrences::{self, Fit, MOST_DAYS_EARLY, MOST_DAYS_LATE};
 use balance_core::text::fold;
-use balance_core::{Amount, Currency, Date, Period, Result};
+use balance_core::{Amount, Currency, Date, Period};
 use foldhash::HashMap;
 use serde::Serialize;
 
@@ -52,27 +52,20 @@ pub struct Totals {
 }
 
 impl Totals {
-    pub fn of<'a>(
-        rates: &mut Rates,
-        amounts: impl Iterator<Item = (&'a Item, Amount)>,
-    ) -> Result<Totals> {
+    pub fn of<'a>(rates: &Rates, amounts: impl Iterator<Item = (&'a Item, Amount)>) -> Totals {
         let [mut income, mut expenses, mut transfers] = [rates.currency.zero(); 3];
         for (item, amount) in amounts {
             *match item.kind {
                 Kind::Income => &mut income,
                 Kind::Expense => &mut expenses,
                 Kind::Transfer => &mut transfers,
-            } += rates.value(amount, item.currency.code)?;
+            } += rates.value(amount, item.currency.code);
         }
-        Ok(Totals { income, expenses, net: income - expenses, transfers })
+        Totals { income, expenses, net: income - expenses, transfers }
     }
 
     /// The monthly amounts of the items that have not ended before a day.
-    pub fn smoothed<'a>(
-        rates: &mut Rates,
-        items: impl Iterator<Item = &'a Item>,
-        day: Date,
-    ) -> Result<Totals> {
+    pub fn smoothed<'a>(rates: &Rates, items: impl Iterator<Item = &'a Item>, day: Date) -> Totals {
         let running = items.filter(|item| item.end.is_none_or(|end| end >= day));
         Totals::of(rates, running.map(|item| (item, item.monthly_amount())))
     }

@@ -7,13 +7,13 @@ use rust_decimal::Decimal;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::actuals::Rates;
+use super::actuals::{Notes, Rates};
 use super::due::{Due, due_in, entries_on};
 use super::habits::{Habit, MONTHS_LOOKED_AT, unscheduled_spending};
 use super::item::{Item, Kind};
 use crate::ledger::{AccountId, AccountType, Book, Entry};
 use crate::pg::{check_for_cancel, sql};
-use crate::reports::Notes;
+use crate::prices::Valuation;
 use crate::tool::Read;
 
 const MOST_MONTHS: i32 = 120;
@@ -102,7 +102,7 @@ impl Purse {
     fn new(book: &Book, account: Option<&str>) -> Result<Purse> {
         let Some(account) = account else {
             let everyday = "SELECT id FROM balance.account WHERE book_id = $1
-                 AND (type = 'asset' AND kind IS NULL OR kind IN ('checking', 'savings', 'cash', 'card')) ORDER BY id";
+                 AND (type = 'asset' AND kind IS NULL OR kind IN ('checking', 'savings', 'cash', 'transit', 'card')) ORDER BY id";
             let accounts = sql(everyday, &[&book.id]).all();
             return Ok(Purse { accounts, currency: book.currency, r#type: AccountType::Asset });
         };
@@ -116,15 +116,15 @@ impl Purse {
         self.accounts.binary_search(&account).is_ok()
     }
 
-    fn posted(&self, book: &Book, rates: &mut Rates, entry: &Entry) -> Result<Flow> {
+    fn posted(&self, book: &Book, rates: &Rates, entry: &Entry) -> Result<Flow> {
         let mut flow = Flow::none(self.currency);
         let mut change = Amount::ZERO;
         for line in &entry.lines {
-            let mut value = || rates.value(line.amount, line.currency.code);
+            let value = || rates.value(line.amount, line.currency.code);
             match book.account_with_id(line.account)?.r#type {
-                AccountType::Income => flow.income -= value()?,
-                AccountType::Expense => flow.expenses += value()?,
-                _ if self.holds(line.account) => change += value()?,
+                AccountType::Income => flow.income -= value(),
+                AccountType::Expense => flow.expenses += value(),
+                _ if self.holds(line.account) => change += value(),
                 _ => {}
             }
         }
@@ -132,17 +132,17 @@ impl Purse {
         Ok(flow)
     }
 
-    fn planned(&self, rates: &mut Rates, item: &Item) -> Result<Flow> {
+    fn planned(&self, rates: &Rates, item: &Item) -> Flow {
         let mut flow = Flow::none(self.currency);
-        let mut value = || rates.value(item.amount, item.currency.code);
+        let value = || rates.value(item.amount, item.currency.code);
         match (item.kind, self.holds(item.account.id), self.holds(item.other.id)) {
-            (Kind::Income, true, _) => flow.income = value()?,
-            (Kind::Expense, true, _) => flow.expenses = value()?,
-            (Kind::Transfer, true, false) => flow.transfers = -value()?,
-            (Kind::Transfer, false, true) => flow.transfers = value()?,
+            (Kind::Income, true, _) => flow.income = value(),
+            (Kind::Expense, true, _) => flow.expenses = value(),
+            (Kind::Transfer, true, false) => flow.transfers = -value(),
+            (Kind::Transfer, false, true) => flow.transfers = value(),
             _ => {}
         }
-        Ok(Flow { still_due: flow.change(), ..flow })
+        Flow { still_due: flow.change(), ..flow }
     }
 }
 
@@ -157,22 +157,22 @@ impl Read for Forecast {
         let days = Period { from: start.first_day(), to: last.last_day() };
         let with_history = Period { from: start.plus(-MONTHS_LOOKED_AT).first_day(), ..days };
         let purse = Purse::new(book, self.account.as_deref())?;
-        let mut notes = Notes::new(book, Period::through(days.to))?;
-        let mut rates = Rates::new(book, purse.currency, book.today, &mut notes);
+        let valuation = Valuation::in_currency(book, purse.currency);
+        let rates = Rates::new(&valuation, book.today);
 
         let mut opening = purse.currency.zero();
         for held in book.balances_of(&purse.accounts, Period::through(days.from.plus_days(-1))) {
-            opening += rates.value(held.amount, held.currency)?;
+            opening += rates.value(held.amount, held.currency);
         }
         let items = Item::all(book)?;
         let dues = due_in(book, &items, with_history);
         let entries = entries_on(book, &purse.accounts, with_history);
-        let habit = unscheduled_spending(book, &mut rates, &entries, &dues, start)?;
+        let habit = unscheduled_spending(book, &rates, &entries, &dues, start)?;
 
         let mut flows = BTreeMap::new();
         let mut add = |day, flow| flows.entry(day).or_insert(Flow::none(purse.currency)).add(flow);
         for (entry, _) in entries.iter().filter(|(entry, _)| days.contains(entry.date)) {
-            add(entry.date, purse.posted(book, &mut rates, entry)?);
+            add(entry.date, purse.posted(book, &rates, entry)?);
         }
         // What is overdue can be paid today at the earliest.
         let now = if start == Month::of(book.today) { book.today } else { days.from };
@@ -180,7 +180,7 @@ impl Read for Forecast {
             |due: &&Due| due.entry.is_none() && days.contains(due.date) || due.is_awaited_on(now);
         for due in dues.iter().filter(is_open) {
             check_for_cancel();
-            add(due.date.max(now), purse.planned(&mut rates, due.item)?);
+            add(due.date.max(now), purse.planned(&rates, due.item));
         }
 
         let mut course = Course::new(&purse, opening, now.max(first.first_day()), book.today);
@@ -207,7 +207,7 @@ impl Read for Forecast {
             lowest_point,
             lowest_point_with_estimate,
             usual_unscheduled_spending: habit,
-            notes,
+            notes: Notes::new(&valuation, Period::through(days.to))?,
         })
     }
 }

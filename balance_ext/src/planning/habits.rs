@@ -20,7 +20,7 @@ pub struct Habit {
 /// From the whole months before `next`, leaving out those before the first with any spending.
 pub fn unscheduled_spending(
     book: &Book,
-    rates: &mut Rates,
+    rates: &Rates,
     entries: &[(Entry, bool)],
     dues: &[Due],
     next: Month,
@@ -37,7 +37,7 @@ pub fn unscheduled_spending(
         let spent = spent.get_or_insert(Amount::ZERO);
         for line in entry.lines.iter().filter(|_| !planned.contains(&entry.id)) {
             if book.account_with_id(line.account)?.r#type == AccountType::Expense {
-                *spent += rates.value(line.amount, line.currency.code)?;
+                *spent += rates.value(line.amount, line.currency.code);
             }
         }
     }

@@ -4,11 +4,11 @@ use balance_core::{Amount, Currency, Month, Result};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::actuals::{Figures, Rates, Share, percent, shares};
+use super::actuals::{Figures, Notes, Rates, Share, percent, shares};
 use super::due::{ShownDue, Totals, due_in};
 use super::item::Item;
 use crate::ledger::{AccountType, Book};
-use crate::reports::Notes;
+use crate::prices::Valuation;
 use crate::tool::Read;
 
 const TOP_CATEGORIES: usize = 10;
@@ -68,9 +68,8 @@ impl Read for MonthlyOverview {
     fn read(self, book: &Book) -> Result<Overview> {
         let month = self.month.unwrap_or(Month::of(book.today));
         let months = [month.plus(-1).days(), month.days()];
-        let mut notes = Notes::new(book, month.days())?;
-        let mut read =
-            |r#type| Figures::read(book, &book.accounts_of(&[r#type]), &months, &mut notes);
+        let valuation = Valuation::new(book);
+        let read = |r#type| Figures::read(&valuation, &book.accounts_of(&[r#type]), &months);
         let (income, expenses) = (read(AccountType::Income)?, read(AccountType::Expense)?);
         let [previous_month, actual] =
             [0, 1].map(|place| Outcome::new(-income[place].total(), expenses[place].total()));
@@ -78,9 +77,8 @@ impl Read for MonthlyOverview {
         let items = Item::all(book)?;
         let mut open = due_in(book, &items, month.days());
         open.retain(|due| due.entry.is_none());
-        let mut rates =
-            Rates::new(book, book.currency, month.last_day().min(book.today), &mut notes);
-        let totals = Totals::of(&mut rates, open.iter().map(|due| (due.item, due.item.amount)))?;
+        let rates = Rates::new(&valuation, month.last_day().min(book.today));
+        let totals = Totals::of(&rates, open.iter().map(|due| (due.item, due.item.amount)));
         Ok(Overview {
             month,
             currency: book.currency,
@@ -97,12 +95,12 @@ impl Read for MonthlyOverview {
                 items_not_shown: open.len().checked_sub(MOST_DUE_SHOWN).filter(|more| *more > 0),
             },
             smoothed: Totals::smoothed(
-                &mut rates,
+                &rates,
                 items.iter().filter(|item| item.runs_by(month)),
                 month.first_day(),
-            )?,
+            ),
             top_categories: shares(book, &expenses[1], TOP_CATEGORIES)?,
-            notes,
+            notes: Notes::new(&valuation, month.days())?,
         })
     }
 }

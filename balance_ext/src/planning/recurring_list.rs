@@ -6,12 +6,12 @@ use balance_core::{Amount, Currency, Date, Period, Result};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::actuals::Rates;
+use super::actuals::{Notes, Rates};
 use super::due::{Totals, due_in};
 use super::item::{Item, Kind, ShownItem};
 use crate::ledger::{Book, EntryId};
 use crate::page::{Limit, read_cursor};
-use crate::reports::Notes;
+use crate::prices::Valuation;
 use crate::tool::Read;
 
 /// Recurring items with their next unpaid date and monthly_amount: a year's cost over 12.
@@ -80,12 +80,8 @@ impl Read for ListRecurring {
         let page =
             chosen().filter(|item| Some(fold(&item.name)) > after).take(limit.fetch() as usize);
         let mut items: Vec<_> = page.map(list).collect();
-        let mut notes = Notes::new(book, around)?;
-        let monthly = Totals::smoothed(
-            &mut Rates::new(book, book.currency, as_of, &mut notes),
-            chosen(),
-            as_of,
-        )?;
+        let valuation = Valuation::new(book);
+        let monthly = Totals::smoothed(&Rates::new(&valuation, as_of), chosen(), as_of);
         Ok(Listing {
             as_of,
             currency: book.currency,
@@ -98,7 +94,7 @@ impl Read for ListRecurring {
                 .cut(&mut items)
                 .map(|last| format!("after/{}", fold(&last.item.name))),
             items,
-            notes,
+            notes: Notes::new(&valuation, around)?,
         })
     }
 }

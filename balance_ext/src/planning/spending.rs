@@ -4,9 +4,9 @@ use balance_core::{Amount, Code, Currency, Date, Interval, Month, Period, Result
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::actuals::{Figures, Share, percent, shares};
+use super::actuals::{Figures, Notes, Share, percent, shares};
 use crate::ledger::{AccountType, Book};
-use crate::reports::Notes;
+use crate::prices::Valuation;
 use crate::tool::Read;
 
 const USUAL_BYTES: usize = 20_000;
@@ -97,11 +97,9 @@ impl Read for SpendingByCategory {
             None => book.accounts_of(&[AccountType::Expense]),
         };
         let before = period_before(period);
-        let mut notes =
-            Notes::new(book, Period { from: before.from.max(Date::FIRST), to: period.to })?;
-        let mut columns =
-            Figures::read(book, &categories, &[&[before], &parts[..]].concat(), &mut notes)?;
-        let previous = columns.remove(0);
+        let valuation = Valuation::new(book);
+        let previous = Figures::read(&valuation, &categories, &[before])?.remove(0);
+        let columns = Figures::read(&valuation, &categories, &parts)?;
         let whole = Figures::sum(book, &columns, &previous);
 
         let row = |share: Share| Row {
@@ -125,7 +123,7 @@ impl Read for SpendingByCategory {
             change_percent: percent(change, previous.total()),
             periods: self.by.map(|_| parts.iter().zip(&columns).map(spent).collect()),
             rows: shares(book, &whole, most)?.into_iter().map(row).collect(),
-            notes,
+            notes: Notes::new(&valuation, Period { from: before.from, to: period.to })?,
         })
     }
 }

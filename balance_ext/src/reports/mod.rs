@@ -9,5 +9,4 @@ mod trial_balance;
 pub use balance_sheet::BalanceSheet;
 pub use cash_flow::CashFlow;
 pub use income_statement::IncomeStatement;
-pub use rows::Notes;
 pub use trial_balance::TrialBalance;

@@ -14,6 +14,7 @@ use super::friends::{Friends, US};
 use super::groups;
 use super::payment::{Payment, required};
 use super::record::{Part, Record, RecordKind, Recorded};
+use crate::banking::TransactionId;
 use crate::bookkeeping::no_category;
 use crate::ledger::{AccountType, Book, Draft, Line};
 use crate::pg::text_enum;
@@ -53,6 +54,8 @@ pub struct AddSharedExpense {
     account: Option<String>,
     /// What `account` was charged, if in another currency.
     to_amount: Option<Amount>,
+    /// An imported row that we paid: gives date, description, amount and account.
+    transaction: Option<TransactionId>,
 }
 
 impl Write for AddSharedExpense {
@@ -61,9 +64,10 @@ impl Write for AddSharedExpense {
     type Effect = Recorded;
 
     fn apply(self, book: &Book) -> Result<Recorded> {
-        let payment = Payment::new(book, self.account.as_deref(), self.to_amount)?;
+        let payment =
+            Payment::new(book, self.account.as_deref(), self.to_amount, self.transaction)?;
         let (amount, currency) = payment.amount(book, self.amount, self.currency)?;
-        let date = payment.date(self.date)?;
+        let date = payment.date(book, self.date)?;
         let description = self.description.clone().or_else(|| payment.description());
         let description = required("description", description.filter(|text| !text.is_empty()))?;
         check_length("description", &description, 500)?;
@@ -117,6 +121,7 @@ impl AddSharedExpense {
         let payers = match (&self.paid_by, &self.payers) {
             (Some(name), None) => whole(name),
             (None, Some(payers)) => payers.clone(),
+            (None, None) if self.transaction.is_some() => whole(US),
             _ => {
                 let hint = "Give `paid_by` for one payer or `payers` for several, not both.";
                 return Err(Error::invalid("It is not clear who paid.", hint));

@@ -10,6 +10,7 @@ use super::friends::{Friends, US};
 use super::groups;
 use super::payment::Payment;
 use super::record::{Part, Record, RecordKind, Recorded};
+use crate::banking::TransactionId;
 use crate::ledger::{Book, Draft, EntryKind};
 use crate::tool::Write;
 
@@ -31,6 +32,8 @@ pub struct RecordSettlement {
     to_amount: Option<Amount>,
     /// Default: any, oldest debts first.
     group: Option<String>,
+    /// An imported row: gives date, amount and account.
+    transaction: Option<TransactionId>,
 }
 
 impl Write for RecordSettlement {
@@ -39,9 +42,10 @@ impl Write for RecordSettlement {
     type Effect = Recorded;
 
     fn apply(self, book: &Book) -> Result<Recorded> {
-        let payment = Payment::new(book, self.account.as_deref(), self.to_amount)?;
+        let payment =
+            Payment::new(book, self.account.as_deref(), self.to_amount, self.transaction)?;
         let (amount, currency) = payment.amount(book, self.amount, self.currency)?;
-        let date = payment.date(self.date)?;
+        let date = payment.date(book, self.date)?;
         let group = self.group.as_deref().map(|group| groups::find(book, group)).transpose()?;
         let mut friends = Friends::load(book);
         let (from, to) = (friends.find(&self.from)?, friends.find(&self.to)?);

@@ -6,6 +6,7 @@
 
 mod growth;
 mod history;
+mod household;
 mod http;
 mod journal;
 mod ledgers;
@@ -20,6 +21,7 @@ const SECTIONS: &[Section] = &[
     ("transfers", transfers::compare),
     ("strain", transfers::strain),
     ("reports", growth::reports),
+    ("plans", household::plans),
     ("calls", growth::calls),
     ("export", journal::export),
     ("journal", journal::import_and_scan),

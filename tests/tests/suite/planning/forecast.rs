@@ -86,3 +86,23 @@ fn usual_spending_is_a_separate_estimate_without_planned_items() {
         forecast["months"][1]["closing_balance_with_estimate"]
     );
 }
+
+#[test]
+fn plans_in_another_currency_take_todays_rate_or_name_it_as_missing() {
+    let book = Book::new("household");
+    book.apply("save_account", json!({"name": "Assets:Yen", "type": "asset", "currency": "JPY", "opening_balance": "100000", "opening_date": "2026-01-01"}));
+    book.apply("save_recurring", json!({"name": "Storage", "kind": "expense", "amount": "10000", "account": "Yen", "category": "Rent", "every": "month", "start": day(&book, 1, 5)}));
+    assert!(
+        book.call("forecast", json!({"months": 2}))["missing_prices"].to_string().contains("JPY")
+    );
+    assert_has(
+        &book.call("forecast", json!({"months": 2, "account": "Yen"})),
+        json!({"missing_prices": [], "months": [{}, {"closing_balance": "90000"}]}),
+    );
+    book.apply("set_prices", json!({"prices": [{"date": "2026-01-01", "commodity": "EUR", "price": "160", "currency": "JPY"}]}));
+    assert_has(
+        &book.call("forecast", json!({"months": 2})),
+        json!({"opening_balance": "625.00", "months": [{}, {"closing_balance": "562.50"}]}),
+    );
+    assert_eq!(book.call("list_recurring", json!({}))["monthly_expenses"], "62.50");
+}

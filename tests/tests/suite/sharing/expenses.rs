@@ -158,6 +158,26 @@ fn a_trips_first_expenses_can_be_previewed_and_then_confirmed_together() {
 }
 
 #[test]
+fn an_imported_row_is_split_and_undoing_the_import_takes_it_back() {
+    let book = Book::new("household");
+    let import = book.apply("import_statement", json!({"account": "Checking", "content": "Date,Description,Amount\n2026-03-15,HARBOUR GRILL,-90.00\n"}));
+    let rows = || book.call("search_bank_transactions", json!({}))["transactions"].take();
+    let split = json!({"transaction": rows()[0]["id"], "category": "Restaurants", "participants": ["us", "Ann", "Ben"]});
+    let mut wrong = split.clone();
+    wrong["amount"] = json!("80");
+    book.refuses("invalid_argument", "add_shared_expense", wrong);
+    assert_has(
+        &book.apply("add_shared_expense", split.clone()),
+        json!({"date": "2026-03-15", "description": "HARBOUR GRILL", "amount": "90.00"}),
+    );
+    assert_has(&rows(), json!([{"status": "categorized"}]));
+    assert!(book.attempt("add_shared_expense", split).is_err());
+    assert_eq!(owed(&book, None), json!({"Ann": "30.00", "Ben": "30.00"}));
+    book.apply("undo_import", json!({"import": import["import"]["id"]}));
+    assert_eq!(owed(&book, None), json!({}));
+}
+
+#[test]
 fn a_split_that_does_not_add_up_is_refused_with_the_reason() {
     let book = Book::new("household");
     for (more, reason) in [

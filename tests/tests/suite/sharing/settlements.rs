@@ -120,3 +120,29 @@ fn making_the_proposed_payments_squares_everyone_in_every_group() {
     }
     book.assert_verifies();
 }
+
+#[test]
+fn a_settlement_meets_its_bank_row_whichever_comes_first() {
+    let book = Book::new("household");
+    share(&book, "100", "Ben", &["us", "Ben"], json!({}));
+    share(&book, "60", "us", &["us", "Ann"], json!({}));
+    let first = settle(&book, "Ann", "us", "30");
+    book.apply("import_statement", json!({"account": "Checking", "content": "Date,Description,Amount\n2026-03-21,TRANSFER FROM ANN,30.00\n2026-03-22,TRANSFER TO BEN,-50.00\n"}));
+    let row = |text: &str| {
+        book.call("search_bank_transactions", json!({"text": text}))["transactions"][0].take()
+    };
+    assert_eq!(row("ann")["entry"], first["entry"]["id"]);
+
+    book.refuses(
+        "invalid_argument",
+        "record_settlement",
+        json!({"transaction": row("ben")["id"], "from": "Ben", "to": "us"}),
+    );
+    book.apply(
+        "record_settlement",
+        json!({"transaction": row("ben")["id"], "from": "us", "to": "Ben"}),
+    );
+    assert_eq!([&row("ann")["status"], &row("ben")["status"]], ["categorized"; 2]);
+    assert_eq!(owed(&book, None), json!({}));
+    assert_eq!(book.balances("Assets:Checking", "2026-12-31"), json!({"EUR": "-80.00"}));
+}
