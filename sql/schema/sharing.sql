@@ -22,7 +22,7 @@ GRANT INSERT, UPDATE (our_heads) ON balance.shared_group TO balance_engine;
 CREATE TABLE balance.shared_record (
     book_id      bigint NOT NULL REFERENCES balance.book,
     id           bigint GENERATED ALWAYS AS IDENTITY,
-    kind         text NOT NULL CHECK (kind IN ('expense', 'settlement')),
+    kind         text NOT NULL CHECK (kind IN ('expense', 'refund', 'settlement')),
     date         date NOT NULL,
     description  text NOT NULL,
     currency     text NOT NULL,

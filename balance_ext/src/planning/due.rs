@@ -2,7 +2,7 @@
 
 use balance_core::occurrences::{self, Fit, MOST_DAYS_EARLY, MOST_DAYS_LATE};
 use balance_core::text::fold;
-use balance_core::{Amount, Currency, Date, Period};
+use balance_core::{Amount, Code, Currency, Date, Period, Result};
 use foldhash::HashMap;
 use serde::Serialize;
 
@@ -10,6 +10,9 @@ use super::actuals::Rates;
 use super::item::{Item, Kind};
 use crate::ledger::{AccountId, Book, Entry, EntryId, EntryKind};
 use crate::pg::{check_for_cancel, sql};
+
+/// Entries held in memory at once, and ways in which they fit items.
+const MOST_HELD: usize = 300_000;
 
 pub struct Due<'a> {
     pub item: &'a Item,
@@ -64,39 +67,57 @@ impl Totals {
         Totals { income, expenses, net: income - expenses, transfers }
     }
 
-    /// The monthly amounts of the items that have not ended before a day.
+    /// The monthly amounts of the items that have not ended before a day, without those that will
+    /// only take over from one of them.
     pub fn smoothed<'a>(rates: &Rates, items: impl Iterator<Item = &'a Item>, day: Date) -> Totals {
-        let running = items.filter(|item| item.end.is_none_or(|end| end >= day));
-        Totals::of(rates, running.map(|item| (item, item.monthly_amount())))
+        let running: Vec<_> = items.filter(|item| item.end.is_none_or(|end| end >= day)).collect();
+        let current =
+            running.iter().filter(|item| !running.iter().any(|other| item.follows(other)));
+        Totals::of(rates, current.map(|item| (*item, item.monthly_amount())))
     }
-}
-
-/// The days whose entries decide how the due dates in a period are matched.
-pub fn days_bearing_on(period: Period) -> Period {
-    widened(period, MOST_DAYS_EARLY + MOST_DAYS_LATE)
 }
 
 fn widened(Period { from, to }: Period, days: i32) -> Period {
     Period { from: from.plus_days(-days).max(Date::FIRST), to: to.plus_days(days).min(Date::LAST) }
 }
 
-/// The entries with a line on one of the accounts, and which of them are reversed or reversals.
-pub fn entries_on(book: &Book, accounts: &[AccountId], period: Period) -> Vec<(Entry, bool)> {
+/// The entries with a line on one of the accounts, each with whether it stands: it is neither
+/// reversed nor a reversal.
+pub fn entries_on(
+    book: &Book,
+    accounts: &[AccountId],
+    period: Period,
+) -> Result<Vec<(Entry, bool)>> {
     let mut entries = Vec::new();
     if !accounts.is_empty() {
-        book.each_entry_on(accounts, period, |entry| entries.push(entry));
+        book.each_entry_on(accounts, period, |entry| {
+            if entries.len() <= MOST_HELD {
+                entries.push(entry);
+            }
+        });
     }
+    check_size(entries.len())?;
     entries.sort_unstable_by_key(|entry| (entry.date, entry.id));
     let reversed = book.reversals_of(&entries.iter().map(|entry| entry.id).collect::<Vec<_>>());
     let with_standing = |entry: Entry| {
         let stands = entry.reverses.is_none() && !reversed.contains_key(&entry.id);
         (entry, stands)
     };
-    entries.into_iter().map(with_standing).collect()
+    Ok(entries.into_iter().map(with_standing).collect())
+}
+
+fn check_size(held: usize) -> Result<()> {
+    if held <= MOST_HELD {
+        return Ok(());
+    }
+    Err(Code::TooLarge.error(
+        format!("More than {MOST_HELD} entries of these months would be compared with the plans."),
+        "Ask for fewer past months or one account, or give recurring items narrower categories.",
+    ))
 }
 
 /// The items' due dates in a period, in order.
-pub fn due_in<'a>(book: &Book, items: &'a [Item], period: Period) -> Vec<Due<'a>> {
+pub fn due_in<'a>(book: &Book, items: &'a [Item], period: Period) -> Result<Vec<Due<'a>>> {
     // By folded name and the place of the item, under each account that can stand for its other side.
     let mut wanted: HashMap<AccountId, Vec<(String, usize)>> = HashMap::default();
     for (place, item) in items.iter().enumerate() {
@@ -107,16 +128,22 @@ pub fn due_in<'a>(book: &Book, items: &'a [Item], period: Period) -> Vec<Due<'a>
     let unmatched =
         |item: &Item| occurrences::Item { schedule: item.schedule(), candidates: Vec::new() };
     let mut matching: Vec<_> = items.iter().map(unmatched).collect();
-    let entries =
-        entries_on(book, &Vec::from_iter(wanted.keys().copied()), days_bearing_on(period));
+    let entries = entries_on(
+        book,
+        &Vec::from_iter(wanted.keys().copied()),
+        widened(period, MOST_DAYS_EARLY + MOST_DAYS_LATE),
+    )?;
+    let mut fits = 0;
     for (entry, _) in entries.iter().filter(|(_, stands)| *stands) {
         check_for_cancel();
+        check_size(fits)?;
         let texts =
             [&entry.payee, &entry.memo].map(|text| fold(text.as_deref().unwrap_or_default()));
         for (position, line) in entry.lines.iter().enumerate() {
             for (name, place) in wanted.get(&line.account).into_iter().flatten() {
                 let named = texts.iter().any(|text| text.contains(name));
                 let fit = fit(&items[*place], entry, position, named);
+                fits += usize::from(fit.is_some());
                 matching[*place]
                     .candidates
                     .extend(fit.map(|fit| (entry.date, fit, (entry.id, position))));
@@ -136,7 +163,7 @@ pub fn due_in<'a>(book: &Book, items: &'a [Item], period: Period) -> Vec<Due<'a>
         }
     }
     dues.sort_by_key(|due| due.date);
-    dues
+    Ok(dues)
 }
 
 /// How well an entry fits, by its line on the item's other side or by what the account paid or

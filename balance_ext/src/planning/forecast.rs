@@ -165,8 +165,8 @@ impl Read for Forecast {
             opening += rates.value(held.amount, held.currency);
         }
         let items = Item::all(book)?;
-        let dues = due_in(book, &items, with_history);
-        let entries = entries_on(book, &purse.accounts, with_history);
+        let dues = due_in(book, &items, with_history)?;
+        let entries = entries_on(book, &purse.accounts, with_history)?;
         let habit = unscheduled_spending(book, &rates, &entries, &dues, start)?;
 
         let mut flows = BTreeMap::new();

@@ -120,10 +120,16 @@ impl Item {
         Schedule { step, during: Period { from: self.start, to: self.end.unwrap_or(Date::LAST) } }
     }
 
-    /// Whether the month is no earlier than the stretch that leads up to its first due date: a
-    /// yearly bill is saved for during the year before it.
+    /// Whether it has begun by a month. A yearly bill is saved for in the months before its first.
     pub fn runs_by(&self, month: Month) -> bool {
-        self.start.plus_days(-self.schedule().gap()) < month.last_day()
+        const SHORTEST_MONTH: i32 = 28;
+        self.start.plus_days((SHORTEST_MONTH - self.schedule().gap()).min(0)) <= month.last_day()
+    }
+
+    /// Whether it takes over from an item that ends before it starts, as a new rent does.
+    pub fn follows(&self, earlier: &Item) -> bool {
+        (self.kind, self.other.id) == (earlier.kind, earlier.other.id)
+            && earlier.end.is_some_and(|end| end < self.start)
     }
 
     pub fn monthly_amount(&self) -> Amount {

@@ -75,7 +75,7 @@ impl Read for MonthlyOverview {
             [0, 1].map(|place| Outcome::new(-income[place].total(), expenses[place].total()));
 
         let items = Item::all(book)?;
-        let mut open = due_in(book, &items, month.days());
+        let mut open = due_in(book, &items, month.days())?;
         open.retain(|due| due.entry.is_none());
         let rates = Rates::new(&valuation, month.last_day().min(book.today));
         let totals = Totals::of(&rates, open.iter().map(|due| (due.item, due.item.amount)));

@@ -63,7 +63,7 @@ impl Read for ListRecurring {
         let all = Item::all(book)?;
         let around =
             Period { from: as_of.plus_days(-MOST_DAYS_LATE), to: as_of.plus_days(MOST_DAYS_EARLY) };
-        let dues = due_in(book, &all, around);
+        let dues = due_in(book, &all, around)?;
         let chosen = || all.iter().filter(|item| self.kind.is_none_or(|kind| kind == item.kind));
 
         let list = |item: &Item| {

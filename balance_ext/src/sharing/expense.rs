@@ -54,6 +54,8 @@ pub struct AddSharedExpense {
     account: Option<String>,
     /// What `account` was charged, if in another currency.
     to_amount: Option<Amount>,
+    /// The amount came back, to `paid_by`.
+    refund: Option<bool>,
     /// An imported row that we paid: gives date, description, amount and account.
     transaction: Option<TransactionId>,
 }
@@ -76,12 +78,14 @@ impl Write for AddSharedExpense {
         let mut friends = Friends::load(book);
         let paid = self.paid(book, &mut friends, amount, currency)?;
         let shares = self.shares(book, &mut friends, amount, currency, our_heads)?;
+        let kind = if self.refund == Some(true) { RecordKind::Refund } else { RecordKind::Expense };
+        let signed = |amount: Amount| if kind == RecordKind::Refund { -amount } else { amount };
         let mut positions = BTreeMap::<String, Amount>::new();
         for Part { name, amount } in &shares {
-            *positions.entry(name.clone()).or_default() += *amount;
+            *positions.entry(name.clone()).or_default() += signed(*amount);
         }
         for Part { name, amount } in &paid {
-            *positions.entry(name.clone()).or_default() -= *amount;
+            *positions.entry(name.clone()).or_default() -= signed(*amount);
         }
         if positions.keys().all(|name| name == US) {
             return Err(Error::invalid(
@@ -93,7 +97,7 @@ impl Write for AddSharedExpense {
         let debts: Vec<_> = fewest_payments(positions).into_iter().map(owing).collect();
 
         let ours = |parts: &[Part]| -> Amount {
-            parts.iter().filter(|part| part.name == US).map(|part| part.amount).sum()
+            signed(parts.iter().filter(|part| part.name == US).map(|part| part.amount).sum())
         };
         let mut lines =
             Vec::from_iter(self.spending(book, &description, ours(&shares), currency)?);
@@ -103,7 +107,7 @@ impl Write for AddSharedExpense {
         lines.extend(payment.lines(book, -ours(&paid), currency)?);
         let draft = Draft { memo: Some(description.clone()), ..Draft::new(date, lines) };
         let entry = payment.post(book, draft)?;
-        let (kind, currency) = (RecordKind::Expense, currency.code);
+        let currency = currency.code;
         let record = Record { kind, date, description, amount, currency, group, paid, shares };
         Ok(record.store(book, &debts, entry))
     }

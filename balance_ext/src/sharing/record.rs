@@ -13,7 +13,7 @@ use crate::pg::{FromRow, Row, id_type, sql, text_enum};
 use crate::tool::{Effect, Write};
 
 id_type!(RecordId);
-text_enum!(RecordKind { Expense = "expense", Settlement = "settlement" });
+text_enum!(RecordKind { Expense = "expense", Refund = "refund", Settlement = "settlement" });
 
 #[derive(Clone, Deserialize, Serialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -118,6 +118,11 @@ impl std::fmt::Display for Record {
             RecordKind::Expense => write!(
                 formatter,
                 "the shared expense {} of {amount} {currency} on {date}, paid by {paid} for {shares}",
+                quoted(&self.description)
+            ),
+            RecordKind::Refund => write!(
+                formatter,
+                "the shared refund {} of {amount} {currency} on {date}, received by {paid} for {shares}",
                 quoted(&self.description)
             ),
             RecordKind::Settlement => {

@@ -85,6 +85,21 @@ fn an_item_is_changed_ended_and_removed() {
 }
 
 #[test]
+fn a_new_rent_is_not_counted_beside_the_one_that_it_follows() {
+    let book = Book::new("household");
+    plan(&book, "Old flat", "expense", "900", "Rent", "2026-01-01");
+    book.apply("save_recurring", json!({"recurring": "Old flat", "end": "2026-03-31"}));
+    plan(&book, "New flat", "expense", "1100", "Rent", "2026-04-01");
+    for (day, monthly) in [("2026-03-15", "900.00"), ("2026-04-15", "1100.00")] {
+        assert_eq!(book.call("list_recurring", json!({"as_of": day}))["monthly_expenses"], monthly);
+        assert_eq!(
+            book.call("monthly_overview", json!({"month": day}))["smoothed"]["expenses"],
+            monthly
+        );
+    }
+}
+
+#[test]
 fn the_overview_counts_a_paid_item_once_and_labels_the_rest() {
     let book = Book::new("household");
     plan(&book, "Pay", "income", "3000", "Salary", "2026-01-25");

@@ -55,6 +55,17 @@ fn a_couple_with_two_friends_bears_half_and_the_group_remembers() {
 }
 
 #[test]
+fn a_refund_is_shared_like_the_bill() {
+    let book = Book::new("household");
+    share(&book, "90", "us", &["us", "Ann", "Ben"], json!({}));
+    let refund = share(&book, "30", "us", &["us", "Ann", "Ben"], json!({"refund": true}));
+    assert_eq!(refund["entry"]["kind"], "refund");
+    assert_eq!(owed(&book, None), json!({"Ann": "20.00", "Ben": "20.00"}));
+    assert_eq!(spent(&book), "20.00");
+    assert_eq!(book.balances("Assets:Checking", "2026-12-31"), json!({"EUR": "-60.00"}));
+}
+
+#[test]
 fn several_payers_and_currencies() {
     let book = Book::new("household");
     let payers = json!([{"name": "us", "amount": "70"}, {"name": "Ann", "amount": "20"}]);
