@@ -5,9 +5,10 @@ use std::path::PathBuf;
 use clap::{Args, Subcommand};
 use serde_json::json;
 
+use super::destination::Destination;
 use super::output::Output;
 use crate::embedded::{self, Home, Login};
-use crate::failure::Result;
+use crate::failure::{AtPath, Result};
 
 const NEXT_STEPS: &str = "\
 Next, as a superuser, in a UTF8 database:
@@ -17,11 +18,11 @@ Next, as a superuser, in a UTF8 database:
   CREATE ROLE balance_gateway LOGIN PASSWORD '…' IN ROLE balance_client;
   ALTER ROLE balance_gateway SET log_parameter_max_length = 0;";
 
-/// Reach or stop the embedded PostgreSQL under BALANCE_HOME
+/// Reach, stop, back up or restore the embedded PostgreSQL under BALANCE_HOME
 #[derive(Subcommand)]
 pub enum Db {
     /// Print its URL, starting it if needed
-    #[command(after_help = "Example:\n  pg_dump \"$(balance db url --admin)\" > books.sql")]
+    #[command(after_help = "Example:\n  psql \"$(balance db url --admin)\"")]
     Url {
         /// The superuser's URL instead of the gateway's
         #[arg(long)]
@@ -29,6 +30,15 @@ pub enum Db {
     },
     /// Stop it. The next command starts it again
     Stop,
+    /// Write every book to one file, while it keeps running
+    Backup { file: PathBuf },
+    /// Load a backup, whole or not at all
+    Restore {
+        file: PathBuf,
+        /// Set aside the books that are here. They are kept in another database
+        #[arg(long)]
+        replace: bool,
+    },
 }
 
 /// Copy the extension into your own PostgreSQL installation
@@ -46,6 +56,22 @@ impl Db {
         let login = match self {
             Self::Url { admin: true } => Login::Administrator,
             Self::Url { admin: false } => Login::Gateway,
+            Self::Backup { file } => {
+                let destination = Destination::new(Some(&file))?;
+                home.back_up(destination.draft().try_clone().at(&file)?).await?;
+                let Some(file) = destination.deliver()? else { return Ok(()) };
+                let text = || format!("Backed up to {}.", file.display());
+                return output.result_as(&json!({"file": file.to_string_lossy()}), text);
+            }
+            Self::Restore { file, replace } => {
+                let kept = home.restore(std::fs::File::open(&file).at(&file)?, replace).await?;
+                return output.result_as(&json!({"earlier_books": kept}), || match &kept {
+                    Some(kept) => {
+                        format!("Restored. The earlier books are in the database {kept}.")
+                    }
+                    None => "Restored.".to_owned(),
+                });
+            }
             Self::Stop => {
                 let stopped = home.stop().await?;
                 let text = if stopped { "Stopped." } else { "It was not running." };

@@ -81,7 +81,7 @@ pub async fn set_up(home: &Home) -> Result<()> {
     setup.await.map_err(failed)
 }
 
-async fn connect(url: &str) -> std::result::Result<Client, tokio_postgres::Error> {
+pub async fn connect(url: &str) -> std::result::Result<Client, tokio_postgres::Error> {
     let (client, connection) = tokio_postgres::connect(url, NoTls).await?;
     tokio::spawn(connection);
     Ok(client)

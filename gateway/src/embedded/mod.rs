@@ -1,5 +1,6 @@
 //! A private PostgreSQL under `BALANCE_HOME`, started when needed and shared by every launch.
 
+mod backup;
 mod cluster;
 mod extension;
 mod home;
