@@ -10,8 +10,8 @@ use crate::access::{Credential, Scope, Source, keys, members};
 use crate::pg::{Jsonb, export};
 use crate::tool::{Action, Actor, Handler, Tool};
 use crate::{
-    anomalies, audit, banking, bookkeeping, documents, journal, planning, proposals, reports,
-    sharing, tax,
+    anomalies, audit, banking, bookkeeping, documents, investments, journal, planning, prices,
+    proposals, reports, sharing, tax,
 };
 
 static TOOLS: &[Tool] = &[
@@ -52,9 +52,13 @@ static TOOLS: &[Tool] = &[
     Tool::write::<sharing::RecordSettlement>(),
     Tool::write::<sharing::RemoveShared>(),
     Tool::read::<sharing::SharedBalances>(),
-    Tool::write::<crate::prices::SetPrices>(),
-    Tool::read::<crate::prices::NetWorth>(),
     Tool::read::<anomalies::ScanAnomalies>(),
+    Tool::write::<prices::SetPrices>(),
+    Tool::read::<prices::NetWorth>(),
+    Tool::write::<investments::RecordTrade>(),
+    Tool::read::<investments::ListHoldings>(),
+    Tool::write::<investments::SaveGrant>(),
+    Tool::read::<investments::UpcomingVesting>(),
     Tool::read::<audit::ReadAuditLog>(),
     Tool::read::<bookkeeping::VerifyBook>(),
     Tool::write::<journal::ImportJournal>(),

@@ -10,6 +10,7 @@ mod bookkeeping;
 mod call;
 mod catalogue;
 mod documents;
+mod investments;
 mod journal;
 mod ledger;
 mod migrate;

@@ -24,6 +24,7 @@ fn migrate() -> Result<i32> {
             "planning",
             "sharing",
             "prices",
+            "investments",
             "proposals",
             "audit",
             "documents",

@@ -11,6 +11,7 @@ pub mod days;
 pub mod debts;
 mod error;
 mod id;
+pub mod lots;
 pub mod matching;
 mod month;
 pub mod occurrences;
@@ -22,6 +23,7 @@ pub mod rollover;
 pub mod schedule;
 pub mod shares;
 pub mod text;
+pub mod vesting;
 
 pub use amount::Amount;
 pub use calendar::{Date, Interval, Period};

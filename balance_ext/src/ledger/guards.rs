@@ -45,6 +45,12 @@ fn guard_book(change: Change) -> Result<()> {
 pub(super) fn affects_posting(old: &Account, new: &Account) -> bool {
     (old.r#type, old.currency, old.min_balance) != (new.r#type, new.currency, new.min_balance)
         || new.archived && !old.archived
+        || converts(old) != converts(new)
+}
+
+/// Such an account's lines are the book's own prices, and the cost of what it holds.
+fn converts(account: &Account) -> bool {
+    account.kind == Some(super::AccountKind::Conversion)
 }
 
 export!(trigger guard_account);
@@ -80,6 +86,14 @@ fn guard_account(change: Change) -> Result<()> {
             "is in use, so its type and currency are fixed".into(),
             "Create another account.",
         );
+    }
+    if !balances.is_empty() && converts(&old) != converts(&new) {
+        let book: Option<Settings> = Table::read(c"book").find(c"book_pkey", &[&old.book]);
+        if converts(&old) || book.is_some_and(|book| book.locked_through.is_some()) {
+            let problem =
+                "is in use, and whether it is of kind conversion decides past prices and gains";
+            return refuse(problem.into(), "Create another account of the kind that you want.");
+        }
     }
     if new.archived && !old.archived {
         if held {

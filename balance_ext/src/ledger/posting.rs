@@ -99,6 +99,7 @@ impl Book {
             self.check(&mut posting.draft).map_err(|error| (posting.item, error))?;
         }
         self.claim_reversals(postings)?;
+        crate::investments::admit(self, postings.iter().map(|one| (one.item, one.id, &one.draft)))?;
         limits::enforce(self, postings.iter().map(|posting| (posting.item, &posting.draft)))
     }
 

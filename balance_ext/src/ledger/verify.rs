@@ -44,6 +44,7 @@ pub fn verify(book: &Book) -> Result<Findings> {
     });
     check_totals(book, sums, &mut findings);
     check_copies(book, &mut findings);
+    check_trades(book, &mut findings);
     Ok(findings)
 }
 
@@ -142,5 +143,17 @@ fn check_copies(book: &Book, findings: &mut Findings) {
             "index",
             format!("The indexed lines or reversal of entry {id} differ from the entry."),
         );
+    }
+}
+
+fn check_trades(book: &Book, findings: &mut Findings) {
+    let differing = "SELECT id FROM (
+            SELECT symbol, id FROM balance.security s JOIN balance.entry e
+                ON e.book_id = $1 AND symbol = ANY (coalesce(currencies, ARRAY[currency]))
+            WHERE s.book_id = $1 AND EXISTS (SELECT FROM balance.security WHERE book_id = $1)
+            UNION ALL SELECT symbol, entry_id FROM balance.trade WHERE book_id = $1) either
+        GROUP BY symbol, id HAVING count(*) <> 2";
+    for id in sql(differing, &[&book.id]).replanned().all::<EntryId>() {
+        findings.add("index", format!("The list of trades is wrong about entry {id}."));
     }
 }

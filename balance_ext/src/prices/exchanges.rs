@@ -5,31 +5,11 @@
 
 use balance_core::{Amount, CurrencyCode, Date, Ratio};
 use foldhash::{HashMap, HashSet};
-use serde::{Deserialize, Serialize};
 
-use super::is_money;
 use super::quotes::Pair;
-use crate::ledger::{AccountId, AccountKind, Book, Draft, EntryId};
+use super::{Split, is_money};
+use crate::ledger::{AccountId, AccountKind, Book, EntryId};
 use crate::pg::sql;
-
-/// `new` shares for every `old`, kept in the metadata of the entry that adds the shares.
-#[derive(Clone, Copy, Deserialize, Serialize)]
-pub struct Split {
-    pub new: Amount,
-    pub old: Amount,
-}
-
-#[derive(Deserialize, Serialize)]
-struct Metadata {
-    split: Split,
-}
-
-impl Split {
-    pub fn of(draft: &Draft) -> Option<Ratio> {
-        let Metadata { split } = serde_json::from_str(&draft.metadata.as_ref()?.text()).ok()?;
-        Ratio::new(split.new, split.old)
-    }
-}
 
 struct Dated<T> {
     date: Date,

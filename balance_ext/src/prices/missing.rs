@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use balance_core::{Currency, CurrencyCode, Date, Period, Result};
+use balance_core::{CurrencyCode, Date, Period, Result};
 use serde::Serialize;
 
 use super::Valuation;
@@ -18,19 +18,37 @@ pub struct Gaps {
     pub missing_prices: Vec<CurrencyCode>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub incomplete: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    estimated: Option<String>,
 }
 
 impl Gaps {
-    pub(super) fn new(missing: &BTreeMap<CurrencyCode, Date>, currency: Currency) -> Gaps {
-        let dated = missing.iter().take(MOST_DATED).map(|(unit, date)| format!("{unit} on {date}"));
-        let incomplete = (!missing.is_empty()).then(|| {
-            format!(
-                "Totals leave out what has no price in {currency}, first {}. Add prices with set_prices.",
-                dated.collect::<Vec<_>>().join(", ")
-            )
-        });
-        Gaps { missing_prices: missing.keys().copied().collect(), incomplete }
+    pub(super) fn new(
+        missing: &BTreeMap<CurrencyCode, (Date, CurrencyCode)>,
+        estimated: &BTreeMap<CurrencyCode, Date>,
+    ) -> Gaps {
+        let lacking = missing
+            .iter()
+            .map(|(unit, (date, currency))| format!("{unit} on {date} in {currency}"));
+        let late = estimated.iter().map(|(unit, date)| format!("{unit} on {date}"));
+        Gaps {
+            missing_prices: missing.keys().copied().collect(),
+            incomplete: listed(lacking).map(|list| {
+                format!(
+                    "Totals leave out what has no price, first {list}. Add prices with set_prices."
+                )
+            }),
+            estimated: listed(late).map(|list| {
+                format!(
+                    "Equity and gains count amounts from before any price at the first one: {list}."
+                )
+            }),
+        }
     }
+}
+
+fn listed(items: impl Iterator<Item = String>) -> Option<String> {
+    Some(items.take(MOST_DATED).collect::<Vec<_>>().join(", ")).filter(|list| !list.is_empty())
 }
 
 /// Income and spending in the period, and balances at its end, that no report can value.
@@ -66,7 +84,7 @@ pub fn open_work(book: &Book, period: Period) -> Result<Option<OpenWork>> {
         }
     }
     sums.extend(unvalued);
-    let Gaps { missing_prices, incomplete } = valuation.gaps();
+    let Gaps { missing_prices, incomplete, .. } = valuation.gaps();
     let count = missing_prices.len() as i64;
     Ok(incomplete.map(|message| OpenWork { kind: "missing_prices", count, sums, message }))
 }

@@ -3,16 +3,15 @@
 use std::collections::BTreeMap;
 
 use balance_core::{Amount, Currency, CurrencyCode, Date, Interval, Period, Result};
-use foldhash::HashMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::balances::Balances;
 use super::exchanges::equity_accounts;
 use super::valuation::ShownPrice;
 use super::{Gaps, Valuation};
 use crate::attention::{OpenWork, unbooked};
-use crate::ledger::{AccountId, AccountType, Book};
-use crate::pg::check_for_cancel;
+use crate::ledger::{AccountType, Book};
 use crate::tool::Read;
 
 /// With a full history, this many of each keep an answer within 40 KB.
@@ -96,6 +95,7 @@ struct Change {
 }
 
 /// What is owned and owed at the end of a day.
+#[derive(Clone)]
 struct Worth {
     assets: Amount,
     liabilities: Amount,
@@ -107,8 +107,6 @@ impl Worth {
         self.assets - self.liabilities
     }
 }
-
-type Balances = HashMap<(AccountId, CurrencyCode), Amount>;
 
 impl Read for NetWorth {
     const NAME: &str = "net_worth";
@@ -126,7 +124,7 @@ impl Read for NetWorth {
             parts.extend(Period::new(from, as_of)?.split(by, book.fiscal_year_start)?);
         }
 
-        let (balances, worths) = worth_after_each(&valuation, &parts)?;
+        let (balances, worths) = worth_after_each(&valuation, &parts);
         let history = history(&valuation, &parts[1..], &worths)?;
         let (before, now) = (&worths[0], &worths[worths.len() - 1]);
         let sum = |part: fn(&Point) -> Amount| currency.zero() + history.iter().map(part).sum();
@@ -162,33 +160,18 @@ impl Read for NetWorth {
 }
 
 /// The last balances, and the worth at the end of each part.
-fn worth_after_each(valuation: &Valuation, parts: &[Period]) -> Result<(Balances, Vec<Worth>)> {
+fn worth_after_each(valuation: &Valuation, parts: &[Period]) -> (Balances, Vec<Worth>) {
     let (book, zero) = (valuation.book, valuation.currency.zero());
     let mut assets = book.accounts_of(&[AccountType::Asset]);
     assets.sort_unstable();
     let accounts = [&assets[..], &book.accounts_of(&[AccountType::Liability])].concat();
-    let mut changes = vec![Vec::new(); parts.len()];
-    book.each_sum_by_part(&accounts, parts, |account, currency, part, amount| {
-        changes[part].push(((account, currency), amount))
+    let mut worths = vec![Worth { assets: zero, liabilities: zero, complete: true }; parts.len()];
+    let balances = valuation.each_value(&accounts, parts, |part, account, value| match value {
+        Some(value) if assets.binary_search(&account).is_ok() => worths[part].assets += value,
+        Some(value) => worths[part].liabilities -= value,
+        None => worths[part].complete = false,
     });
-
-    let mut balances = Balances::default();
-    let mut worths = Vec::new();
-    for (part, changes) in parts.iter().zip(changes) {
-        check_for_cancel();
-        changes.into_iter().for_each(|(key, amount)| *balances.entry(key).or_default() += amount);
-        balances.retain(|_, amount| !amount.is_zero());
-        let mut worth = Worth { assets: zero, liabilities: zero, complete: true };
-        for (&(account, currency), &amount) in &balances {
-            match valuation.value(amount, currency, part.to) {
-                Some(value) if assets.binary_search(&account).is_ok() => worth.assets += value,
-                Some(value) => worth.liabilities -= value,
-                None => worth.complete = false,
-            }
-        }
-        worths.push(worth);
-    }
-    Ok((balances, worths))
+    (balances, worths)
 }
 
 /// `worths` starts with the day before the first part.

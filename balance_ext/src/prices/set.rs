@@ -7,21 +7,24 @@ use balance_core::{Amount, Code, CurrencyCode, Date, Error, Result};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::file::{self, Skipped, Spelling};
 use super::store::{self, Price};
 use crate::ledger::Book;
 use crate::pg::check_for_cancel;
 use crate::tool::{Effect, Write};
 
 const MOST_LISTED: usize = 20;
-const MOST_PLACES: u32 = 16;
-const WHOLE_DIGITS: u32 = 12;
 
 /// Sets exchange rates and the prices of securities: on `date`, one `commodity` costs `price` in
 /// `currency`. Replaces that day's price. Balance fetches none itself.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct SetPrices {
+    #[serde(default)]
     prices: Vec<GivenPrice>,
+    /// Instead of `prices`: a CSV file's text.
+    content: Option<String>,
+    mapping: Option<Spelling>,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -47,6 +50,8 @@ pub struct PricesSet {
     /// The latest of those that change.
     prices: Vec<ShownChange>,
     not_listed: usize,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    skipped: Option<Skipped>,
 }
 
 #[derive(Serialize)]
@@ -59,24 +64,27 @@ struct ShownChange {
 
 impl Effect for PricesSet {
     fn summary(&self) -> String {
-        match (&self.prices[..], self.first_date.zip(self.last_date)) {
-            ([ShownChange { new: Price { commodity, currency, date, price }, was }], _) => {
-                let was = was.map(|was| format!(", which was {was}")).unwrap_or_default();
-                match price {
-                    Some(price) => {
-                        format!("Set 1 {commodity} to {price} {currency} on {date}{was}.")
-                    }
-                    None => format!("Remove the {currency} price of {commodity} on {date}{was}."),
-                }
-            }
-            (_, Some((first, last))) => format!(
-                "Add {}, replace {} and remove {}, dated {first} to {last}.",
-                counted(self.added, "price", "prices"),
-                self.replaced,
-                self.removed
-            ),
-            (_, None) => "Change no price.".to_owned(),
+        let locked =
+            self.skipped.as_ref().map(|skipped| skipped.on_locked_days).filter(|count| *count > 0);
+        let locked =
+            locked.map(|count| format!(", leaving out {count} on locked days")).unwrap_or_default();
+        let (Some(latest), Some(first)) = (self.prices.first(), self.first_date) else {
+            return format!("Change no price{locked}.");
+        };
+        let Price { commodity, currency, date, price } = latest.new;
+        let was = latest.was.map(|was| format!(" (was {was})")).unwrap_or_default();
+        let latest = match price {
+            Some(price) => format!("1 {commodity} = {price} {currency} on {date}{was}"),
+            None => format!("no price of {commodity} in {currency} on {date}{was}"),
+        };
+        if self.prices.len() == 1 {
+            return format!("Set {latest}{locked}.");
         }
+        let (added, PricesSet { replaced, removed, .. }) =
+            (counted(self.added, "price", "prices"), self);
+        format!(
+            "Add {added}, replace {replaced} and remove {removed}, from {first} up to {latest}{locked}."
+        )
     }
 }
 
@@ -86,15 +94,21 @@ impl Write for SetPrices {
     type Effect = PricesSet;
 
     fn apply(self, book: &Book) -> Result<PricesSet> {
+        if self.content.is_some() != self.prices.is_empty() {
+            return Err(Error::invalid(
+                "It takes either `prices` or a file's `content`.",
+                "Give one of them.",
+            ));
+        }
+        if let Some(content) = &self.content {
+            let (prices, skipped) = file::read(book, content, self.mapping.unwrap_or_default())?;
+            return Ok(PricesSet { skipped: Some(skipped), ..save(book, prices)? });
+        }
         let numbered = self.prices.iter().enumerate();
         let prices = numbered.map(|(index, given)| {
             given.checked(book).map_err(|error| error.within(format_args!("item {}", index + 1)))
         });
-        let prices = prices.collect::<Result<Vec<_>>>()?;
-        if prices.is_empty() {
-            return Err(Error::invalid("No price was given.", "Give at least one in `prices`."));
-        }
-        save(book, prices)
+        save(book, prices.collect::<Result<_>>()?)
     }
 }
 
@@ -107,27 +121,8 @@ impl GivenPrice {
             ));
         }
         let GivenPrice { date, commodity, price, currency, .. } = *self;
-        check(Price { commodity, currency: currency.unwrap_or(book.currency.code), date, price })
+        Price { commodity, currency: currency.unwrap_or(book.currency.code), date, price }.checked()
     }
-}
-
-fn check(given: Price) -> Result<Price> {
-    if given.commodity == given.currency {
-        let message = format!("{0} cannot have a price in {0}.", given.commodity);
-        return Err(Error::invalid(message, "Name the currency that the price is in."));
-    }
-    let Some(price) = given.price else { return Ok(given) };
-    if !price.is_positive() {
-        let message = format!("A price must be greater than zero, but is {price}.");
-        return Err(Error::invalid(message, "Write worthless shares off by selling them at 0."));
-    }
-    if price.places() > MOST_PLACES || price.units() >= 10_i128.pow(WHOLE_DIGITS + price.places()) {
-        return Err(Code::TooLarge.error(
-            format!("The price {price} has over {WHOLE_DIGITS} digits before the point or {MOST_PLACES} after it."),
-            "Check it, or give the price of the other one of the two.",
-        ));
-    }
-    Ok(given)
 }
 
 fn save(book: &Book, mut prices: Vec<Price>) -> Result<PricesSet> {

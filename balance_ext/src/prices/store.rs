@@ -1,12 +1,15 @@
 //! Writing `balance.price`, and the rule that prices on locked days are frozen.
 
-use balance_core::{Amount, Code, CurrencyCode, Date, Result};
+use balance_core::{Amount, Code, CurrencyCode, Date, Error, Result};
 use foldhash::HashMap;
 use serde::Serialize;
 
 use crate::access::{BookId, Settings};
 use crate::ledger::Book;
 use crate::pg::{Change, Table, export, lock, sql};
+
+const MOST_PLACES: u32 = 16;
+const WHOLE_DIGITS: u32 = 12;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 pub struct Price {
@@ -18,6 +21,30 @@ pub struct Price {
 }
 
 impl Price {
+    pub fn checked(self) -> Result<Price> {
+        if self.commodity == self.currency {
+            let message = format!("{0} cannot have a price in {0}.", self.commodity);
+            return Err(Error::invalid(message, "Name the currency that the price is in."));
+        }
+        let Some(price) = self.price else { return Ok(self) };
+        if !price.is_positive() {
+            let message = format!("A price must be greater than zero, but is {price}.");
+            return Err(Error::invalid(
+                message,
+                "Write worthless shares off by selling them at 0.",
+            ));
+        }
+        if price.places() > MOST_PLACES
+            || price.units() >= 10_i128.pow(WHOLE_DIGITS + price.places())
+        {
+            return Err(Code::TooLarge.error(
+            format!("The price {price} has over {WHOLE_DIGITS} digits before the point or {MOST_PLACES} after it."),
+            "Check it, or give the price of the other one of the two.",
+        ));
+        }
+        Ok(self)
+    }
+
     pub fn key(&self) -> (CurrencyCode, CurrencyCode, Date) {
         (self.commodity, self.currency, self.date)
     }

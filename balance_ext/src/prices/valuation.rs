@@ -2,6 +2,7 @@
 
 use std::cell::{OnceCell, RefCell};
 use std::collections::BTreeMap;
+use std::rc::Rc;
 
 use balance_core::{Amount, Currency, CurrencyCode, Date, Ratio, Result};
 use foldhash::HashMap;
@@ -9,6 +10,7 @@ use rust_decimal::Decimal;
 use serde::Serialize;
 
 use super::Gaps;
+use super::quotes::Pair;
 use super::rates::{Rate, Rates, Source};
 use crate::ledger::Book;
 use crate::pg::raise;
@@ -19,10 +21,17 @@ pub struct Valuation<'a> {
     pub book: &'a Book,
     /// What the report is in.
     pub currency: Currency,
+    shared: Rc<Shared<'a>>,
+}
+
+#[derive(Default)]
+struct Shared<'a> {
     rates: OnceCell<Rates<'a>>,
-    found: RefCell<HashMap<(CurrencyCode, CurrencyCode, Date), Option<Rate>>>,
-    /// The first day on which each unit lacked a rate.
-    missing: RefCell<BTreeMap<CurrencyCode, Date>>,
+    found: RefCell<HashMap<(Pair, Date), Option<Rate>>>,
+    /// The first day on which each unit lacked a rate, and in which currency.
+    missing: RefCell<BTreeMap<CurrencyCode, (Date, CurrencyCode)>>,
+    /// The day whose rate stood in for earlier ones.
+    estimated: RefCell<BTreeMap<CurrencyCode, Date>>,
 }
 
 /// A rate as an answer shows it.
@@ -45,8 +54,12 @@ impl<'a> Valuation<'a> {
     }
 
     pub fn in_currency(book: &'a Book, currency: Currency) -> Valuation<'a> {
-        let (rates, found, missing) = Default::default();
-        Valuation { book, currency, rates, found, missing }
+        Valuation { book, currency, shared: Rc::default() }
+    }
+
+    /// For a part of the same report that is in another currency.
+    pub fn for_currency(&self, currency: Currency) -> Valuation<'a> {
+        Valuation { book: self.book, currency, shared: self.shared.clone() }
     }
 
     /// A balance at the end of a day, rounded for display.
@@ -60,7 +73,8 @@ impl<'a> Valuation<'a> {
         if from == to.code || amount.is_zero() {
             return Some(to.round(amount.decimal()));
         }
-        let rate = self.rate(from, to.code, date).or_else(|| self.lacks(from, date))?;
+        let rate =
+            self.rate(from, to.code, date).or_else(|| self.for_currency(to).lacks(from, date))?;
         Some(to.round(times(rate.ratio, amount)))
     }
 
@@ -71,6 +85,9 @@ impl<'a> Valuation<'a> {
 
     /// Something earned, spent or moved on a day, in the report's currency. Sum these, then round.
     pub fn flow(&self, amount: Amount, from: CurrencyCode, date: Date) -> Option<Decimal> {
+        if from == self.currency.code {
+            return Some(amount.decimal());
+        }
         let ratio = self.flow_ratio(from, date).or_else(|| self.lacks(from, date))?;
         Some(times(ratio, amount))
     }
@@ -87,7 +104,9 @@ impl<'a> Valuation<'a> {
         let on = |day: Date| Some((day, times(self.flow_ratio(from, day)?, amount)));
         on(date).or_else(|| {
             let later = self.rates().firsts.range(date..).copied();
-            later.take_while(|day| *day <= until).find_map(on)
+            let (day, value) = later.take_while(|day| *day <= until).find_map(on)?;
+            self.shared.estimated.borrow_mut().insert(from, day);
+            Some((day, value))
         })
     }
 
@@ -124,23 +143,23 @@ impl<'a> Valuation<'a> {
 
     /// Notes that a rate is missing.
     pub fn lacks<T>(&self, unit: CurrencyCode, date: Date) -> Option<T> {
-        let mut missing = self.missing.borrow_mut();
-        missing.entry(unit).and_modify(|first| *first = date.min(*first)).or_insert(date);
+        let (mut missing, gap) = (self.shared.missing.borrow_mut(), (date, self.currency.code));
+        missing.entry(unit).and_modify(|first| *first = gap.min(*first)).or_insert(gap);
         None
     }
 
     /// The rates that were lacking so far.
     pub fn gaps(&self) -> Gaps {
-        Gaps::new(&self.missing.borrow(), self.currency)
+        Gaps::new(&self.shared.missing.borrow(), &self.shared.estimated.borrow())
     }
 
     fn rates(&self) -> &Rates<'a> {
-        self.rates.get_or_init(|| Rates::of(self.book))
+        self.shared.rates.get_or_init(|| Rates::of(self.book))
     }
 
     fn rate(&self, from: CurrencyCode, to: CurrencyCode, date: Date) -> Option<Rate> {
-        let mut found = self.found.borrow_mut();
-        *found.entry((from, to, date)).or_insert_with(|| self.rates().find(from, to, date))
+        let mut found = self.shared.found.borrow_mut();
+        *found.entry(((from, to), date)).or_insert_with(|| self.rates().find(from, to, date))
     }
 }
 

@@ -1,13 +1,18 @@
 //! `cash_flow`.
 
+use std::cell::OnceCell;
+
+use balance_core::lots::portion;
 use balance_core::{Amount, Currency, Date, Interval, Period, Result};
 use foldhash::HashMap;
+use rust_decimal::Decimal;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::rows::{Notes, Rows, ShownRow};
-use crate::ledger::{AccountId, Book};
+use crate::ledger::{AccountId, Book, Line};
 use crate::pg::sql;
+use crate::prices::{Valuation, equity_accounts};
 use crate::tool::Read;
 
 const MOST_NAMED: usize = 30;
@@ -48,12 +53,24 @@ struct Flow {
     opening: Amount,
     inflow: Amount,
     outflow: Amount,
+    /// What changing rates and exchanges between cash accounts added or took.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    currency_effect: Option<Amount>,
     closing: Amount,
 }
 
 impl Flow {
-    fn new(period: Period, opening: Amount, inflow: Amount, outflow: Amount) -> Flow {
-        Flow { period, opening, inflow, outflow, closing: opening + inflow - outflow }
+    /// `closing` is given if rates have a say in it.
+    fn new(
+        period: Period,
+        opening: Amount,
+        [inflow, outflow]: [Amount; 2],
+        closing: Option<Amount>,
+    ) -> Flow {
+        let carried = opening + inflow - outflow;
+        let closing = closing.unwrap_or(carried);
+        let currency_effect = Some(closing - carried).filter(|effect| !effect.is_zero());
+        Flow { period, opening, inflow, outflow, currency_effect, closing }
     }
 }
 
@@ -69,67 +86,101 @@ impl Read for CashFlow {
         cash.sort_unstable();
         let mut notes = Notes::new(book, period)?;
 
-        let mut opening = currency.zero();
-        book.each_balance(
-            book.balances_of(&cash, Period::through(period.from.plus_days(-1))),
-            |_, held, amount| {
-                if held == currency {
-                    opening += amount
-                } else if !amount.is_zero() {
-                    notes.lacks_price(held.code)
-                }
-            },
-        )?;
+        let valuation = Valuation::in_currency(book, currency);
+        let values = |parts: &[Period]| {
+            let mut values = vec![currency.zero(); parts.len()];
+            let held = valuation.each_value(&cash, parts, |part, _, value| {
+                values[part] += value.unwrap_or_default()
+            });
+            (values, held.keys().any(|(_, unit)| *unit != currency.code))
+        };
+        let before = [Period::through(period.from.plus_days(-1))];
+        let (opening, mut converts) = values(&before);
 
-        let mut flows: HashMap<(bool, AccountId, Currency, usize), Amount> = HashMap::default();
+        let mut flows: HashMap<(bool, AccountId, Currency, usize), Decimal> = HashMap::default();
+        let conversion = OnceCell::new();
         book.each_entry_on(&cash, period, |entry| {
             let column = parts.partition_point(|part| part.to < entry.date);
             let (own, others): (Vec<_>, Vec<_>) =
                 entry.lines.iter().partition(|line| cash.binary_search(&line.account).is_ok());
-            for line in others {
-                let change: Amount = own
-                    .iter()
-                    .filter(|own| own.currency == line.currency)
-                    .map(|own| own.amount)
-                    .sum();
+            converts |= own.iter().any(|line| line.currency != currency);
+            let mut add = |account: AccountId, unit: Currency, amount: Amount| {
+                let change: Amount =
+                    own.iter().filter(|own| own.currency == unit).map(|own| own.amount).sum();
                 if !change.is_zero() {
                     // A reversal takes back its original's flow, instead of adding an opposite one.
                     let inward = change.is_positive() != entry.reverses.is_some();
-                    *flows.entry((inward, line.account, line.currency, column)).or_default() +=
-                        if inward { -line.amount } else { line.amount };
+                    let (unit, value) = match valuation.flow(amount, unit.code, entry.date) {
+                        Some(value) => (currency, value),
+                        None => (unit, amount.decimal()),
+                    };
+                    *flows.entry((inward, account, unit, column)).or_default() +=
+                        if inward { -value } else { value };
                 }
+            };
+            if entry.lines.iter().all(|line| line.currency == entry.lines[0].currency) {
+                others.iter().for_each(|line| add(line.account, line.currency, line.amount));
+            } else {
+                see_through(conversion.get_or_init(|| equity_accounts(book).0), &own, &others, add);
             }
         });
         book.load_accounts(flows.keys().map(|key| key.1));
         let [mut inflows, mut outflows] = [parts.len(); 2].map(Rows::new);
-        for ((inward, account, currency, column), amount) in flows {
+        for ((inward, account, currency, column), sum) in flows {
             let rows = if inward { &mut inflows } else { &mut outflows };
-            rows.add(&book.account_with_id(account)?.name, currency, column, amount);
+            rows.add(&book.account_with_id(account)?.name, currency, column, currency.round(sum));
         }
 
-        let mut balance = opening;
+        let closings =
+            if converts { values(&[&before, &parts[..]].concat()).0 } else { Vec::new() };
+        let mut balance = opening[0];
         let flow = |(column, part): (usize, &Period)| {
-            let flow = Flow::new(
-                *part,
-                balance,
-                inflows.column_total(currency, column),
-                outflows.column_total(currency, column),
-            );
+            let moved = [&inflows, &outflows].map(|rows| rows.column_total(currency, column));
+            let flow = Flow::new(*part, balance, moved, closings.get(column + 1).copied());
             balance = flow.closing;
             flow
         };
+        let moved = [&inflows, &outflows].map(|rows| rows.total(currency));
         let named =
             cash.iter().take(MOST_NAMED).map(|id| Ok(book.account_with_id(*id)?.name.clone()));
         Ok(Report {
-            whole: Flow::new(period, opening, inflows.total(currency), outflows.total(currency)),
+            whole: Flow::new(period, opening[0], moved, closings.last().copied()),
             periods: self.by.map(|_| parts.iter().enumerate().map(flow).collect()),
             currency,
             cash_accounts: named.collect::<Result<_>>()?,
             cash_account_count: cash.len(),
             inflows: inflows.section(currency, self.limit, 2, &mut notes)?,
             outflows: outflows.section(currency, self.limit, 2, &mut notes)?,
-            notes,
+            notes: notes.valued(&valuation),
         })
+    }
+}
+
+/// Visits the other side of an entry in several currencies. Cash that was exchanged went to what
+/// it bought, such as shares or an expense abroad, or to nothing if it became other cash.
+fn see_through(
+    conversion: &[AccountId],
+    own: &[&Line],
+    others: &[&Line],
+    mut visit: impl FnMut(AccountId, Currency, Amount),
+) {
+    let (exchanged, real): (Vec<&Line>, Vec<&Line>) =
+        others.iter().partition(|line| conversion.contains(&line.account));
+    let in_cash = |line: &&Line| own.iter().any(|own| own.currency == line.currency);
+    let (direct, mut bought): (Vec<&Line>, Vec<&Line>) = real.into_iter().partition(in_cash);
+    direct.into_iter().for_each(|line| visit(line.account, line.currency, line.amount));
+    let unit = bought.first().map(|line| line.currency);
+    bought.retain(|line| Some(line.currency) == unit);
+    for paid in exchanged.into_iter().filter(in_cash) {
+        let (mut left, mut whole) =
+            (paid.amount, bought.iter().map(|line| line.amount).sum::<Amount>());
+        for line in &bought {
+            if !whole.is_zero() {
+                let share = portion(left, line.amount, whole, paid.currency);
+                visit(line.account, paid.currency, share);
+                (left, whole) = (left - share, whole - line.amount);
+            }
+        }
     }
 }
 

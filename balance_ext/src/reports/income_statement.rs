@@ -4,12 +4,14 @@ use balance_core::{Amount, Currency, Date, Interval, Period, Result};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::gains::{self, gains};
 use super::rows::{Notes, Rows, ShownRow};
 use crate::ledger::{AccountType, Book};
 use crate::prices::Valuation;
 use crate::tool::Read;
 
-/// Income, expenses and their difference (profit and loss) for a range of days, by category.
+/// Income, expenses and their difference (profit and loss) for a range of days, by category,
+/// with realised gains on currencies and securities.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct IncomeStatement {
@@ -27,6 +29,9 @@ pub struct Report {
     currency: Currency,
     income: Vec<ShownRow>,
     expenses: Vec<ShownRow>,
+    /// A loss is negative.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    gains: Vec<ShownRow>,
     #[serde(skip_serializing_if = "Option::is_none")]
     periods: Option<Vec<Totals>>,
     #[serde(flatten)]
@@ -39,12 +44,20 @@ struct Totals {
     period: Period,
     total_income: Amount,
     total_expenses: Amount,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    total_gains: Option<Amount>,
     net_income: Amount,
 }
 
 impl Totals {
-    fn new(period: Period, total_income: Amount, total_expenses: Amount) -> Totals {
-        Totals { period, total_income, total_expenses, net_income: total_income - total_expenses }
+    fn new(
+        period: Period,
+        [total_income, total_expenses, gains]: [Amount; 3],
+        has_gains: bool,
+    ) -> Totals {
+        let total_gains = has_gains.then_some(gains);
+        let net_income = total_income - total_expenses + gains;
+        Totals { period, total_income, total_expenses, total_gains, net_income }
     }
 }
 
@@ -67,22 +80,39 @@ impl Read for IncomeStatement {
                 if account.r#type == AccountType::Income { &mut income } else { &mut expenses };
             rows.add(&account.name, flow.currency, flow.part, account.r#type.natural(flow.amount));
         }
-        let currency = book.currency;
+        let (currency, gains) = (book.currency, realised(&valuation, period, &parts)?);
+        let has_gains = !gains.currencies().is_empty();
+        let sections = [&income, &expenses, &gains];
         let totals = |(column, part): (usize, &Period)| {
-            Totals::new(
-                *part,
-                income.column_total(currency, column),
-                expenses.column_total(currency, column),
-            )
+            Totals::new(*part, sections.map(|rows| rows.column_total(currency, column)), has_gains)
         };
         let mut notes = Notes::new(book, period)?;
         Ok(Report {
-            whole: Totals::new(period, income.total(currency), expenses.total(currency)),
+            whole: Totals::new(period, sections.map(|rows| rows.total(currency)), has_gains),
             periods: self.by.map(|_| parts.iter().enumerate().map(totals).collect()),
             currency,
-            income: income.section(book.currency, self.limit, 2, &mut notes)?,
-            expenses: expenses.section(book.currency, self.limit, 2, &mut notes)?,
-            notes,
+            income: income.section(currency, self.limit, 2, &mut notes)?,
+            expenses: expenses.section(currency, self.limit, 2, &mut notes)?,
+            gains: gains.section(currency, Some(2), 1, &mut notes)?,
+            notes: notes.valued(&valuation),
         })
     }
+}
+
+fn realised(valuation: &Valuation, period: Period, parts: &[Period]) -> Result<Rows> {
+    let (book, mut rows) = (valuation.book, Rows::new(parts.len()));
+    if !book.has_other_currencies() {
+        return Ok(rows);
+    }
+    let changes = book.changes_except_in(book.currency.code, None, Period::through(period.to));
+    if changes.is_empty() {
+        return Ok(rows);
+    }
+    let parts = [&[Period::through(period.from.plus_days(-1))], parts].concat();
+    for (column, amounts) in gains(valuation, &changes, &parts)?.realised[1..].iter().enumerate() {
+        for (name, amount) in gains::names(book).into_iter().zip(amounts) {
+            rows.add(name, book.currency, column, *amount);
+        }
+    }
+    Ok(rows)
 }

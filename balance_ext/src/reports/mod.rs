@@ -2,6 +2,7 @@
 
 mod balance_sheet;
 mod cash_flow;
+mod gains;
 mod income_statement;
 mod rows;
 mod trial_balance;

@@ -3,11 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use balance_core::account_name::shortened;
-use balance_core::{Amount, Code, Currency, CurrencyCode, Period, Result};
+use balance_core::{Amount, Code, Currency, Period, Result};
 use serde::Serialize;
 
 use crate::attention::{OpenWork, unbooked};
 use crate::ledger::Book;
+use crate::ledger::register::Sums;
+use crate::prices::{Gaps, Valuation};
 
 /// Leaves room within 40 KB for totals and periods.
 const USUAL_BYTES: usize = 18_000;
@@ -22,22 +24,23 @@ pub struct Rows {
 
 #[derive(Serialize)]
 pub struct ShownRow {
-    account: String,
+    pub account: String,
     amount: Amount,
     /// Only if it is not the statement's.
     #[serde(skip_serializing_if = "Option::is_none")]
     currency: Option<Currency>,
     #[serde(skip_serializing_if = "Option::is_none")]
     by_period: Option<Vec<Amount>>,
+    /// The amounts in other units that were converted into it.
+    #[serde(skip_serializing_if = "Sums::is_empty")]
+    pub converted: Sums,
 }
 
 #[derive(Default, Serialize)]
 pub struct Notes {
-    /// Currencies whose rows are shown but are in no total.
-    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
-    pub missing_prices: BTreeSet<CurrencyCode>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    incomplete: Option<&'static str>,
+    /// Rows in the currencies that it names are shown, but are in no total.
+    #[serde(flatten)]
+    gaps: Option<Gaps>,
     #[serde(skip_serializing_if = "Option::is_none")]
     condensed: Option<&'static str>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -49,10 +52,17 @@ impl Notes {
         Ok(Notes { not_included: unbooked(book, period)?, ..Notes::default() })
     }
 
-    pub fn lacks_price(&mut self, currency: CurrencyCode) {
-        self.missing_prices.insert(currency);
-        self.incomplete =
-            Some("Totals leave out the currencies in missing_prices; no rate is assumed.");
+    pub fn lacks_price(&mut self, currency: balance_core::CurrencyCode) {
+        let gaps = self.gaps.get_or_insert_default();
+        if !gaps.missing_prices.contains(&currency) {
+            gaps.missing_prices.push(currency);
+        }
+        gaps.incomplete = Some("Totals leave out the currencies in missing_prices.".into());
+    }
+
+    /// Names the prices that the report lacked.
+    pub fn valued(self, valuation: &Valuation) -> Notes {
+        Notes { gaps: Some(valuation.gaps()), ..self }
     }
 }
 
@@ -144,13 +154,12 @@ impl Rows {
         sections: usize,
         notes: &mut Notes,
     ) -> Result<Vec<ShownRow>> {
-        let foreign = self.currencies().into_iter().filter(|currency| *currency != totalled);
-        foreign.for_each(|currency| notes.lacks_price(currency.code));
         let show = |((account, currency), amounts): ((String, Currency), Vec<Amount>)| ShownRow {
             account,
             amount: amounts.iter().copied().sum(),
             currency: (currency != totalled).then_some(currency),
             by_period: (amounts.len() > 1).then_some(amounts),
+            converted: Sums::new(),
         };
         Ok(self.condensed(limit, sections, notes)?.into_iter().map(show).collect())
     }

@@ -31,6 +31,7 @@ use section::Section;
 pub use mapping::{Column, DateOrder, DecimalMark, Mapping, Sign};
 pub use problem::{Problem, ProblemKind};
 pub use statement::{BalanceCheck, Context, Format, Row, Statement};
+pub use table::prices::{PriceFile, PriceRow};
 
 /// The most text that is read, in bytes.
 pub const MAX_BYTES: usize = 32 * 1024 * 1024;
@@ -39,12 +40,16 @@ pub const MAX_ROWS: usize = 250_000;
 
 /// Reads the transactions and balances of one account from a bank's file.
 pub fn read(text: &str, context: &Context) -> Result<Statement, Problem> {
+    let text = tidied(text)?;
+    let (format, sections) = read_sections(&text, context)?;
+    section::assemble(format, sections, context)
+}
+
+fn tidied(text: &str) -> Result<Cow<'_, str>, Problem> {
     if text.len() > MAX_BYTES {
         return Err(Problem::too_large(format!("{} MB", MAX_BYTES >> 20)));
     }
-    let text = with_line_feeds(text.trim_start_matches('\u{feff}'));
-    let (format, sections) = read_sections(&text, context)?;
-    section::assemble(format, sections, context)
+    Ok(with_line_feeds(text.trim_start_matches('\u{feff}')))
 }
 
 fn read_sections(text: &str, context: &Context) -> Result<(Format, Vec<Section>), Problem> {

@@ -11,6 +11,7 @@ mod import_journal;
 mod init;
 mod manage;
 mod output;
+mod prices;
 mod progress;
 mod receipt;
 mod render;
@@ -59,6 +60,7 @@ enum Command {
     Init(init::Init),
     Call(call::Call),
     Import(import::Import),
+    Prices(prices::Prices),
     ImportJournal(import_journal::ImportJournal),
     Export(export::Export),
     Receipt(receipt::Receipt),
@@ -85,6 +87,7 @@ impl Command {
             Self::Init(command) => command.run(output).await,
             Self::Call(command) => command.run(output).await,
             Self::Import(command) => command.run(output).await,
+            Self::Prices(command) => command.run(output).await,
             Self::ImportJournal(command) => command.run(output).await,
             Self::Export(command) => command.run(output).await,
             Self::Receipt(command) => command.run(output).await,

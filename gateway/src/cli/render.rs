@@ -77,11 +77,14 @@ fn statement(fields: &Object) -> Option<String> {
         |name: &str, sum: Value| [vec![label(name)], across(name), vec![cell(&sum)]].concat();
 
     let mut rows = Vec::new();
-    for section in *sections {
+    let gains = has(&"gains").then_some(&"gains");
+    for section in sections.iter().chain(gains) {
         rows.push(vec![label(section)]);
         for item in list(&rest.remove(*section)?) {
             let amounts = list(&item["by_period"]).iter().chain([item.get("amount")?]);
-            let account = format!("  {}", cell(item.get("account")?));
+            // A row that names a currency has no price, and is in no total.
+            let unit = item.get("currency").map(|unit| format!(" (in {})", cell(unit)));
+            let account = format!("  {}{}", cell(item.get("account")?), unit.unwrap_or_default());
             rows.push([account].into_iter().chain(amounts.map(cell)).collect());
         }
         let total = format!("total_{section}");

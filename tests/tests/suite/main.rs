@@ -13,6 +13,7 @@ mod documents;
 mod embedded;
 mod entries;
 mod guards;
+mod investments;
 mod journal;
 mod mailbox;
 mod mcp;

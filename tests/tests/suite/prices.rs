@@ -216,3 +216,61 @@ fn a_price_and_a_lock_cannot_pass_each_other() {
     admin.run("ROLLBACK");
     book.assert_verifies();
 }
+
+const ECB: &str = "Date,USD,JPY,ROL,GBP,\n2025-02-03,1.25,160.5,N/A,0.8,\n2025-01-31,1.0393,160.99,N/A,0.83608,\n2005-06-30,1.2092,133.95,36030,0.6742,\n";
+
+#[test]
+fn the_command_reads_the_ecbs_history_and_passes_over_locked_days() {
+    let book = with_dollars();
+    book.post("2025-02-01", "100", "Opening Balances", "Dollars");
+    book.apply("lock_period", json!({"through": "2024-12-31"}));
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, ECB).unwrap();
+    let read = || {
+        let mut command = book.server.command();
+        command
+            .env("BALANCE_KEY", &book.secret)
+            .args(["prices", "--yes", "--json"])
+            .arg(file.path());
+        serde_json::from_slice::<Value>(&command.output().unwrap().stdout).unwrap()["result"]["effect"].take()
+    };
+    assert_has(
+        &read(),
+        json!({"added": 6, "skipped": {"on_locked_days": 3, "unknown_currencies": ["ROL"]}}),
+    );
+    assert_has(&read(), json!({"added": 0, "unchanged": 6}));
+    assert_has(&worth(&book, "2025-02-03"), json!({"net_worth": "80.00"}));
+    assert_has(&book.call("net_worth", json!({"currency": "GBP"})), json!({"net_worth": "64.00"}));
+}
+
+#[test]
+fn a_price_file_is_read_as_people_save_it_or_refused_with_the_cause() {
+    let book = Book::new("empty");
+    for content in [
+        "date,commodity,price,currency\n2025-02-01,ACME,1234.5,USD\n",
+        "\u{feff}My prices\r\n\r\nSymbol;Datum;Währung;Kurs\r\nacme;01.02.2025;usd;1.234,5\r\n;;;\r\nSource: bank\r\n",
+        "Date\tTicker\tOpen\tClose\tCurrency\nFeb 1, 2025\tACME\t1\t1,234.5\tUSD\n2025-02-02\tACME\t1\tN/A\tUSD",
+    ] {
+        let read = json!([{"date": "2025-02-01", "commodity": "ACME", "price": "1234.5", "currency": "USD"}]);
+        assert_has(&book.call("set_prices", json!({"content": content}))["effect"]["prices"], read);
+    }
+    let file = |rows: &str| format!("date,commodity,price,currency\n{rows}");
+    for (code, content, says) in [
+        ("unreadable_file", "date,price\n2025-02-01,5".to_owned(), "No header"),
+        (
+            "unreadable_file",
+            "Date,VTI,BND\n2025-02-01,5,6".to_owned(),
+            "no price in a known currency",
+        ),
+        ("unreadable_file", file("2025-02-01,ACME,five,USD"), "Line 2"),
+        ("unreadable_file", file("2025-02-01,ACME,5,20,USD"), "more cells"),
+        ("invalid_argument", file("2025-02-01,ACME,-5,USD"), "Line 2"),
+        ("ambiguous", file("01/02/2025,ACME,5,USD"), "date_order"),
+    ] {
+        let message = book.refuses(code, "set_prices", json!({"content": content}));
+        assert!(message.contains(says), "{message}");
+    }
+    let told =
+        json!({"content": file("01/02/2025,ACME,5,USD"), "mapping": {"date_order": "month_first"}});
+    assert_has(&book.apply("set_prices", told), json!({"first_date": "2025-01-02"}));
+}

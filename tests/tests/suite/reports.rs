@@ -1,5 +1,8 @@
 use balance_tests::{Book, Server, assert_has, find};
-use serde_json::json;
+use serde_json::{Value, json};
+
+use crate::investments::{arguments, with_broker};
+use crate::prices::{exchange, price, with_dollars};
 
 fn small_business() -> Book<'static> {
     let book = Book::new("business");
@@ -143,4 +146,141 @@ fn many_accounts_are_merged_and_still_sum() {
         2001
     );
     assert!(book.call("list_accounts", json!({})).to_string().len() < 40_000);
+}
+
+#[test]
+fn dollars_earned_at_one_rate_and_changed_at_another_are_income_and_a_loss() {
+    let book = with_dollars();
+    price(&book, "2025-01-10", "USD", "0.90", "EUR");
+    price(&book, "2025-01-31", "USD", "0.95", "EUR");
+    book.post("2025-01-10", "1000", "Salary", "Dollars");
+    exchange(&book, "2025-02-10", ("1000", "Dollars"), ("880", "Checking"));
+    let months = json!({"from": "2025-01-01", "to": "2025-02-28", "by": "month"});
+    assert_has(
+        &book.call("income_statement", months.clone()),
+        json!({
+            "total_income": "900.00", "total_expenses": "0.00", "total_gains": "-20.00", "net_income": "880.00",
+            "gains": [{"account": "Currency gains and losses", "by_period": ["0.00", "-20.00"]}],
+        }),
+    );
+    for (as_of, assets, equity) in [
+        (
+            "2025-01-31",
+            "950.00",
+            json!([{"amount": "900.00"}, {"account": "Unrealised gains", "amount": "50.00"}]),
+        ),
+        ("2025-02-28", "880.00", json!([{"account": "Current year earnings", "amount": "880.00"}])),
+    ] {
+        let sheet = book.call("balance_sheet", json!({"as_of": as_of}));
+        assert_has(&sheet, json!({"total_assets": assets, "equity": equity, "balanced": true}));
+    }
+    assert_has(
+        &book.call("cash_flow", months),
+        json!({
+            "inflows": [{"account": "Income:Salary", "amount": "900.00"}], "outflows": [], "currency_effect": "-20.00", "closing": "880.00",
+            "periods": [{"currency_effect": "50.00", "closing": "950.00"}, {"opening": "950.00", "currency_effect": "-70.00"}],
+        }),
+    );
+}
+
+#[test]
+fn an_exchange_keeps_its_fee_and_a_payment_abroad_its_category() {
+    let book = with_dollars();
+    let changed = json!({"kind": "transfer", "date": "2025-01-05", "amount": 90, "fee": 2, "account": "Checking", "to_amount": 100, "to_account": "Dollars"});
+    let spent = json!({"kind": "expense", "date": "2025-01-06", "amount": 3000, "currency": "JPY", "to_amount": "19.17", "account": "Checking", "category": "Travel"});
+    book.apply("record_transaction", changed);
+    book.apply("record_transaction", spent);
+    let january = json!({"from": "2025-01-01", "to": "2025-01-31"});
+    let rows = json!([{"account": "Expenses:Bank Fees", "amount": "2.00"}, {"account": "Expenses:Travel", "amount": "19.17"}]);
+    assert_has(
+        &book.call("income_statement", january.clone()),
+        json!({"expenses": rows, "gains": null}),
+    );
+    assert_has(
+        &book.call("cash_flow", january),
+        json!({"outflows": rows, "inflows": [], "closing": "-21.17", "currency_effect": null}),
+    );
+}
+
+#[test]
+fn a_flow_from_before_any_price_is_named_and_the_sheet_still_balances() {
+    let book = with_dollars();
+    book.post("2025-01-05", "100", "Salary", "Dollars");
+    price(&book, "2025-01-10", "USD", "0.90", "EUR");
+    price(&book, "2025-01-20", "USD", "1", "EUR");
+    assert_has(
+        &book.call("income_statement", json!({"from": "2025-01-01", "to": "2025-01-31"})),
+        json!({"net_income": "0.00", "missing_prices": ["USD"], "income": [{"amount": "100.00", "currency": "USD"}]}),
+    );
+    let sheet = book.call("balance_sheet", json!({"as_of": "2025-01-31"}));
+    assert_has(
+        &sheet,
+        json!({"total_assets": "100.00", "balanced": true, "equity": [{"amount": "90.00"}, {"amount": "10.00"}]}),
+    );
+    assert!(sheet["estimated"].as_str().unwrap().contains("USD on 2025-01-10"));
+}
+
+#[test]
+fn on_random_books_the_reports_agree_with_each_other() {
+    let cents =
+        |amount: &Value| amount.as_str().unwrap_or("0").replace('.', "").parse::<i64>().unwrap();
+    let equity = |sheet: &Value, name: &str| {
+        let rows = sheet["equity"].as_array().unwrap().iter();
+        rows.filter(|row| row["account"] == name).map(|row| cents(&row["amount"])).sum::<i64>()
+    };
+    for seed in 0..4 {
+        let (book, mut random) = (with_broker(), fastrand::Rng::with_seed(seed));
+        price(&book, "2025-01-01", "EUR", "1.0731", "USD");
+        let mut entries = Vec::new();
+        for _ in 0..60 {
+            let date = format!("2025-{:02}-{:02}", random.u8(1..=6), random.u8(1..=28));
+            let [one, other] =
+                [(); 2].map(|()| format!("{}.{:02}", random.u8(50..150), random.u8(0..100)));
+            let deal = json!({"quantity": random.u8(1..9), "price": one, "fee": 1, "cash_account": random.choice(["Dollars", "Checking"])});
+            let everyday = |kind, category| json!({"kind": kind, "date": date, "amount": one, "account": "Dollars", "category": category});
+            let (tool, given) = match random.u8(0..9) {
+                0 => (
+                    "set_prices",
+                    json!({"prices": [{"date": date, "commodity": "USD", "price": format!("0.{}", random.u16(8000..9999))}]}),
+                ),
+                1 => ("record_transaction", everyday("income", "Salary")),
+                2 => ("record_transaction", everyday("expense", "Travel")),
+                3 => (
+                    "record_transaction",
+                    json!({"kind": "transfer", "date": date, "amount": one, "account": "Dollars", "to_amount": other, "to_account": "Checking"}),
+                ),
+                4 | 5 => ("record_trade", arguments("buy", &date, deal)),
+                6 => ("record_trade", arguments("sell", &date, deal)),
+                7 => ("record_trade", arguments("split", &date, json!({"ratio": "3:2"}))),
+                _ => ("reverse_entry", json!({"entry": random.choice(&entries), "date": date})),
+            };
+            match book.attempt(tool, given.clone()) {
+                Ok(_) => entries.push(book.apply(tool, given)["entry"]["id"].take()),
+                Err(error) => assert_ne!(error["code"], "internal", "{given} {error}"),
+            }
+        }
+        for day in ["2025-02-14", "2025-04-30", "2025-06-30"] {
+            let (at, range) = (json!({"as_of": day}), json!({"from": "2025-01-01", "to": day}));
+            let [sheet, worth, holdings] = ["balance_sheet", "net_worth", "list_holdings"]
+                .map(|tool| book.call(tool, at.clone()));
+            let income = book.call("income_statement", range);
+            assert_has(
+                &sheet,
+                json!({"balanced": true, "missing_prices": [], "total_equity": worth["net_worth"]}),
+            );
+            assert!(equity(&sheet, "Rounding").abs() <= 3, "{sheet:#}");
+            assert_eq!(
+                equity(&sheet, "Current year earnings"),
+                cents(&income["net_income"]),
+                "seed {seed}"
+            );
+            let gains = income["gains"].as_array().into_iter().flatten();
+            let realised = gains.filter(|row| row["account"] == "Realised gains on securities");
+            assert_eq!(
+                realised.map(|row| cents(&row["amount"])).sum::<i64>(),
+                cents(&holdings["totals"]["realized_gain"])
+            );
+        }
+        book.assert_verifies();
+    }
 }

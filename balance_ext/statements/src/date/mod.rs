@@ -20,7 +20,7 @@ pub struct Written {
     /// By `DateOrder`.
     readings: [Option<Date>; 3],
     /// Nobody writes the month first with points.
-    has_points: bool,
+    pub has_points: bool,
 }
 
 impl Written {

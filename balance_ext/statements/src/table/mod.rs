@@ -16,6 +16,7 @@ mod header;
 mod marked_up;
 mod money;
 mod names;
+pub mod prices;
 mod profile;
 mod remarks;
 mod roles;

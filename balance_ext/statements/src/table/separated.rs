@@ -7,7 +7,7 @@ use crate::date::Written;
 use crate::text::start;
 use crate::{Context, Problem};
 
-const SEPARATORS: [char; 4] = [',', '|', ';', '\t'];
+pub const SEPARATORS: [char; 4] = [',', '|', ';', '\t'];
 /// The most bytes in a quoted cell.
 const MAX_QUOTED: usize = 20_000;
 
@@ -53,7 +53,12 @@ fn find_separator(text: &str, context: &Context) -> Option<char> {
         .map(|(_, separator)| separator)
 }
 
-fn split(text: &str, separator: char, is_strict: bool, context: &Context) -> Result<Grid, Problem> {
+pub fn split(
+    text: &str,
+    separator: char,
+    is_strict: bool,
+    context: &Context,
+) -> Result<Grid, Problem> {
     let mut grid = Grid::separated_by(separator);
     let (mut rest, mut line, mut record_line) = (text, 1, 1);
     loop {
