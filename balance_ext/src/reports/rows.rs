@@ -52,14 +52,6 @@ impl Notes {
         Ok(Notes { not_included: unbooked(book, period)?, ..Notes::default() })
     }
 
-    pub fn lacks_price(&mut self, currency: balance_core::CurrencyCode) {
-        let gaps = self.gaps.get_or_insert_default();
-        if !gaps.missing_prices.contains(&currency) {
-            gaps.missing_prices.push(currency);
-        }
-        gaps.incomplete = Some("Totals leave out the currencies in missing_prices.".into());
-    }
-
     /// Names the prices that the report lacked.
     pub fn valued(self, valuation: &Valuation) -> Notes {
         Notes { gaps: Some(valuation.gaps()), ..self }

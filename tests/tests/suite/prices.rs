@@ -257,11 +257,8 @@ fn a_price_file_is_read_as_people_save_it_or_refused_with_the_cause() {
     let file = |rows: &str| format!("date,commodity,price,currency\n{rows}");
     for (code, content, says) in [
         ("unreadable_file", "date,price\n2025-02-01,5".to_owned(), "No header"),
-        (
-            "unreadable_file",
-            "Date,VTI,BND\n2025-02-01,5,6".to_owned(),
-            "no price in a known currency",
-        ),
+        ("unreadable_file", "Date,VTI,BND\n2025-02-01,5,6".to_owned(), "No header"),
+        ("unreadable_file", file(""), "no price"),
         ("unreadable_file", file("2025-02-01,ACME,five,USD"), "Line 2"),
         ("unreadable_file", file("2025-02-01,ACME,5,20,USD"), "more cells"),
         ("invalid_argument", file("2025-02-01,ACME,-5,USD"), "Line 2"),
