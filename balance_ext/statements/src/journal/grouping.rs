@@ -158,7 +158,7 @@ impl<'a> Grouping<'a> {
                         "Line {line}: {} is a virtual posting, which does not balance.",
                         quote(name)
                     ),
-                    "Leave those out with `hledger print --real -O csv`.",
+                    "Make it a real posting against an account such as equity, or delete that row.",
                 ));
             }
             name = name.strip_prefix('[').and_then(|name| name.strip_suffix(']')).unwrap_or(name);
