@@ -30,10 +30,12 @@ GRANT INSERT ON balance.bank_import TO balance_engine;
 CREATE TABLE balance.bank_undo (
     book_id   bigint NOT NULL,
     import_id bigint NOT NULL,
+    reversed  int8multirange,
     PRIMARY KEY (book_id, import_id),
     FOREIGN KEY (book_id, import_id) REFERENCES balance.bank_import
 );
 COMMENT ON TABLE balance.bank_undo IS 'An import that was undone.';
+COMMENT ON COLUMN balance.bank_undo.reversed IS 'Entries that went with their only row, so that their reversals freed none.';
 CALL pg_temp.refuse('UPDATE OR DELETE OR TRUNCATE', 'balance.bank_undo');
 GRANT INSERT ON balance.bank_undo TO balance_engine;
 

@@ -84,11 +84,12 @@ pub fn duplicates(
         // Some banks number their rows anew for each download, and then agree on few ids by chance.
         let mut renumbered = Sides { pairing: sides.pairing.clone(), ..sides };
         let again = renumbered.pass(|row| Some((row.amount, row.text)), 0..=0, |_, _| true);
+        let has_ids = !ids_count_rows(file);
+        let ids_last = has_ids && same_ids > 0 && again < CONVINCING_ROWS;
         // A file that has its whole first day cannot lack a row that the book has after that day.
         let is_inside = |other: usize| covered.from < known[other].date;
-        let could_be = |row: usize, other: usize| {
-            !ids_differ(row, other) || same_ids == 0 || again >= CONVINCING_ROWS || is_inside(other)
-        };
+        let could_be =
+            |row: usize, other: usize| !ids_differ(row, other) || !ids_last || is_inside(other);
         sides.pass(|row| Some((row.amount, row.text)), 0..=0, could_be);
         sides.by_amount(0..=0, |row, other| {
             could_be(row, other) && one_within_other(file[row].text, known[other].text)
@@ -104,8 +105,9 @@ pub fn duplicates(
         if let Some((from, to)) = overlap.filter(|(from, to)| from < to) {
             let shared = Period { from, to };
             let moved = |row: usize, other: usize| {
-                let same_id =
-                    file[row].bank_id.is_some() && file[row].bank_id == known[other].bank_id;
+                let same_id = has_ids
+                    && file[row].bank_id.is_some()
+                    && file[row].bank_id == known[other].bank_id;
                 (same_id || other_layout(other))
                     && (shared.contains(file[row].date) || shared.contains(known[other].date))
             };
@@ -114,6 +116,13 @@ pub fn duplicates(
     }
     let found = sides.pairing.partners.into_iter().zip(certain);
     found.map(|(known, sure)| Some(Duplicate { known: known?, certain: sure.is_some() })).collect()
+}
+
+/// Whether the ids are consecutive numbers, and so may be no more than places in the file.
+fn ids_count_rows(rows: &[Movement]) -> bool {
+    let numbers: Option<Vec<u64>> = rows.iter().map(|row| row.bank_id?.parse().ok()).collect();
+    let span = numbers.and_then(|numbers| Some(numbers.iter().max()? - numbers.iter().min()?));
+    span.is_some_and(|span| span < rows.len() as u64)
 }
 
 pub fn days_of(rows: &[Movement]) -> Option<Period> {

@@ -37,7 +37,7 @@ pub use rule_tools::{ListRules, RemoveRule, SaveRule};
 pub use search::SearchBankTransactions;
 pub use statements::{ListStatements, UndoImport};
 pub use suggest::suggested_categories;
-pub use tally::open_work;
+pub use tally::{open_work, verify};
 
 /// How many rows or entries an effect lists of each kind.
 const MOST_SHOWN: usize = 12;

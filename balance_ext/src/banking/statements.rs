@@ -219,9 +219,15 @@ impl Write for UndoImport {
                     .error(format!("There is no import {import} in this book."), hint));
             }
         };
-        sql("INSERT INTO balance.bank_undo VALUES ($1, $2)", &[&book.id, &import]).run();
-        book.touch("imports", import);
         let (rows, kept) = rows_of(book, account.id, import);
+        let posted = rows.iter().filter(|row| row.event == Some(Event::Posted));
+        sql(
+            "INSERT INTO balance.bank_undo SELECT $1, $2, range_agg(int8range(entry, entry + 1)) FROM unnest($3) entry
+             WHERE (SELECT count(*) FROM balance.bank_event WHERE entry_id = entry) = 1",
+            &[&book.id, &import, &posted.filter_map(|row| row.entry).collect::<Vec<_>>()],
+        )
+        .run();
+        book.touch("imports", import);
         let voided: Vec<_> = rows.iter().collect();
         book.witness(&rows.iter().map(|row| row.id).collect::<Vec<_>>());
 
@@ -245,12 +251,12 @@ impl Write for UndoImport {
     }
 }
 
-/// The rows that only this import, now undone, stood for, and how many more it shares with others.
+/// The rows that only this import stands for, and how many more it shares with others.
 fn rows_of(book: &Book, account: AccountId, import: ImportId) -> (Vec<BankRow>, usize) {
     let imports = "SELECT id, repeats FROM balance.bank_import i WHERE book_id = $1 AND account_id = $2
-                   AND (id = $3 OR NOT EXISTS (SELECT FROM balance.bank_undo WHERE book_id = $1 AND import_id = i.id))";
+                   AND NOT EXISTS (SELECT FROM balance.bank_undo WHERE book_id = $1 AND import_id = i.id)";
     let mut standing: HashMap<ImportId, Vec<TransactionId>> =
-        sql(imports, &[&book.id, &account, &import]).all().into_iter().collect();
+        sql(imports, &[&book.id, &account]).all().into_iter().collect();
     let repeated: HashSet<_> = standing.remove(&import).into_iter().flatten().collect();
     let elsewhere: HashSet<_> = standing.values().flatten().collect();
     let is_own = |row: &BankRow| {

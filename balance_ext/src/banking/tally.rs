@@ -8,6 +8,7 @@ use balance_core::{Amount, CurrencyCode, Date, Period};
 use super::row::{BankRow, Status};
 use crate::attention::OpenWork;
 use crate::ledger::register::Sums;
+use crate::ledger::verify::Findings;
 use crate::ledger::{AccountId, Book};
 use crate::pg::sql;
 
@@ -65,14 +66,18 @@ pub(super) fn count(
     let tallied = "SELECT currency, sum(count)::bigint, sum(amount), min(date), max(date) FROM balance.bank_tally
         WHERE book_id = $1 AND date BETWEEN $2 AND $3 AND ($4 IS NULL OR account_id = ANY ($4)) AND status = ANY ($5)
         GROUP BY 1";
-    // The tally knows nothing of reversals, which any writer may post. They are few, so start there.
+    // The tally knows nothing of reversals, which any writer may post. Those of undone imports
+    // aside they are few, so the search for freed rows starts from them.
     let freed = "SELECT t.currency, count(*), sum(t.amount), min(t.date), max(t.date)
-        FROM balance.reversal r,
+        FROM unnest('{[0,9223372036854775807)}' - (
+            SELECT coalesce(range_agg(reversed), '{}') FROM balance.bank_undo WHERE book_id = $1)) gap,
+        LATERAL (SELECT entry_id FROM balance.reversal
+            WHERE book_id = $1 AND entry_id >= lower(gap) AND entry_id < upper(gap) OFFSET 0) r,
         LATERAL (SELECT id, transaction_id FROM balance.bank_event WHERE entry_id = r.entry_id OFFSET 0) event,
         LATERAL (SELECT * FROM balance.bank_transaction WHERE book_id = $1 AND id = event.transaction_id
             AND event.id = (SELECT max(id) FROM balance.bank_event WHERE book_id = $1 AND transaction_id = event.transaction_id)
             OFFSET 0) t
-        WHERE r.book_id = $1 AND NOT t.pending AND t.date BETWEEN $2 AND $3 AND ($4 IS NULL OR t.account_id = ANY ($4))
+        WHERE NOT t.pending AND t.date BETWEEN $2 AND $3 AND ($4 IS NULL OR t.account_id = ANY ($4))
             AND EXISTS (SELECT FROM balance.bank_tally WHERE book_id = $1 AND status = 'categorized' AND date BETWEEN $2 AND $3)
         GROUP BY 1";
     let mut total = Count::default();
@@ -106,4 +111,20 @@ pub fn open_work(book: &Book, mut period: Period) -> Option<OpenWork> {
         amounts.join(", ")
     );
     (count > 0).then_some(OpenWork { kind: "uncategorized", count, sums, message })
+}
+
+/// Counts the rows afresh, and reports a tally that differs.
+pub fn verify(book: &Book, findings: &mut Findings) {
+    let differing = "SELECT min(date) FROM (SELECT date FROM (
+            SELECT CASE WHEN event IN ('posted', 'matched') AND NOT pending THEN 'categorized' ELSE status END AS status,
+                date, account_id, 1 AS count, amount
+            FROM balance.bank_states WHERE book_id = $1 AND status NOT IN ('superseded', 'voided')
+            UNION ALL SELECT status, date, account_id, -count, -amount FROM balance.bank_tally WHERE book_id = $1) both_sides
+        GROUP BY status, date, account_id HAVING sum(count) <> 0 OR sum(amount) <> 0) days";
+    if let Some(date) = sql(differing, &[&book.id]).one::<Option<Date>>() {
+        findings.add(
+            "bank_tally",
+            format!("The stored counts of bank rows differ from the rows, first on {date}."),
+        );
+    }
 }

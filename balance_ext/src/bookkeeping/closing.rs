@@ -94,6 +94,7 @@ impl Read for VerifyBook {
 
     fn read(self, book: &Book) -> Result<Verified> {
         let (mut findings, mut seals) = (verify(book)?, book.seals());
+        crate::banking::verify(book, &mut findings);
         if self.seal.is_some_and(|kept| {
             !seals.iter().any(|(_, seal)| seal.eq_ignore_ascii_case(kept.trim()))
         }) {

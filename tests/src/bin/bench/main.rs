@@ -8,6 +8,7 @@ mod growth;
 mod history;
 mod household;
 mod http;
+mod importing;
 mod journal;
 mod ledgers;
 mod measure;
@@ -22,6 +23,7 @@ const SECTIONS: &[Section] = &[
     ("strain", transfers::strain),
     ("reports", growth::reports),
     ("plans", household::plans),
+    ("import", importing::compare),
     ("calls", growth::calls),
     ("export", journal::export),
     ("journal", journal::import_and_scan),

@@ -250,3 +250,11 @@ fn a_large_import_has_a_small_preview() {
     );
     assert!(preview.to_string().len() < 20_000);
 }
+
+#[test]
+fn verifying_finds_a_tally_that_was_changed() {
+    let bank = Bank::new();
+    bank.import("Checking", MARCH);
+    bank.server.admin().run(&format!("DELETE FROM balance.bank_tally WHERE book_id = {}", bank.id));
+    assert_has(&bank.call("verify_book", json!({})), json!({"ok": false, "problem_count": 1}));
+}
