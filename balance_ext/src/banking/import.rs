@@ -1,22 +1,23 @@
 //! `import_statement`.
 
-use balance_core::text::{counted, one_line, quoted};
-use balance_core::{Amount, Code, Currency, Date, Error, Result};
-use balance_statements::{Format, Mapping};
+use balance_core::text::one_line;
+use balance_core::{Code, Date, Error, Result};
+use balance_statements::Mapping;
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 
 use super::MOST_SHOWN;
-use super::booking::{Booked, Booking, is_zero};
-use super::intake::{self, Duplicates, Likely};
-use super::opening::{self, Choice, Outcome};
-use super::reading::{Check, Earlier, File, earlier_imports, format_name};
-use super::row::{BankRow, Brief, Event, ImportId, TransactionId};
+use super::booking::Booking;
+use super::imported::{Fate, Imported, Stored, warnings};
+use super::intake::{self, Duplicates};
+use super::opening::{self, Choice};
+use super::reading::{Earlier, File, earlier_imports, format_name};
+use super::row::{BankRow, Event, ImportId, TransactionId};
 use super::rules::Rules;
 use crate::documents::{self, DocumentId};
 use crate::ledger::{Account, Book};
 use crate::pg::{self, Jsonb, sql};
-use crate::tool::{Effect, Write};
+use crate::tool::Write;
 
 /// Imports a bank or card statement (CSV, XLSX, OFX, CAMT, MT940, QIF) or bank alerts as the bank
 /// gave them. Skips rows it has, links rows to entries already posted, and applies rules. Do not
@@ -39,94 +40,6 @@ pub struct ImportStatement {
     /// The gateway read `content` from a file, so no model retyped it.
     #[schemars(skip)]
     from_file: Option<bool>,
-}
-
-#[derive(Serialize)]
-struct Stored {
-    id: ImportId,
-}
-
-#[derive(Serialize)]
-pub struct Imported {
-    /// Nothing is stored of a file that brings nothing new.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    import: Option<Stored>,
-    account: String,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    filename: Option<String>,
-    format: Format,
-    currency: Currency,
-    rows: usize,
-    sum: Amount,
-    first_date: Option<Date>,
-    last_date: Option<Date>,
-    new: usize,
-    duplicates: usize,
-    pending: usize,
-    closing_balance: Option<Amount>,
-    balance_check: Check,
-    #[serde(flatten)]
-    fate: Fate,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    opening: Option<Outcome>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    notes: Vec<String>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    likely_duplicates: Vec<Likely>,
-    first_new_rows: Vec<Brief>,
-    #[serde(flatten)]
-    booked: Booked,
-    mapping: Mapping,
-    #[serde(skip)]
-    warnings: Vec<&'static str>,
-}
-
-/// What becomes of the new rows, besides those that are matched or posted.
-#[derive(Default, Serialize)]
-struct Fate {
-    uncategorized: usize,
-    /// Pending rows that new booked ones take the place of.
-    #[serde(skip_serializing_if = "is_zero")]
-    superseded: usize,
-    /// Pending rows of the file that the account has, pending or booked.
-    #[serde(skip_serializing_if = "is_zero")]
-    pending_known: usize,
-    #[serde(skip_serializing_if = "is_zero")]
-    ignored: usize,
-    #[serde(skip_serializing_if = "is_zero")]
-    in_locked_period: usize,
-}
-
-impl Effect for Imported {
-    fn summary(&self) -> String {
-        let Imported { account, sum, currency, booked, fate, .. } = self;
-        let days = self.first_date.zip(self.last_date);
-        let file = days
-            .map(|(first, last)| format!(" ({first} to {last}, the file's sum {sum} {currency})"));
-        let counts = [
-            (self.duplicates + fate.pending_known, "already there"),
-            (self.pending, "pending"),
-            (fate.superseded, "in place of pending ones"),
-            (booked.matched, "linked to what is already recorded"),
-            (booked.posted, "posted"),
-            (fate.uncategorized, "to categorize"),
-            (fate.in_locked_period, "in the locked period"),
-        ];
-        let counts = counts
-            .iter()
-            .filter(|(count, _)| *count > 0)
-            .map(|(count, what)| format!("; {count} {what}"));
-        let opening = self.opening.iter().filter(|opening| opening.action != "suggested");
-        let more =
-            opening.map(|opening| opening.message.as_str()).chain(self.warnings.iter().copied());
-        format!(
-            "Import {} into {account}{}{}.{}",
-            counted(self.new, "new row", "new rows"),
-            file.unwrap_or_default(),
-            counts.collect::<String>(),
-            more.flat_map(|sentence| [" ", sentence]).collect::<String>()
-        )
-    }
 }
 
 impl Write for ImportStatement {
@@ -296,53 +209,4 @@ impl ImportStatement {
         .run();
         book.touch("imports", id);
     }
-}
-
-/// What the person must hear before approving. The file's notes get the details.
-fn warnings(
-    book: &Book,
-    account: &Account,
-    file: &mut File,
-    earlier: &[Earlier],
-    likely: usize,
-) -> Vec<&'static str> {
-    let mut warnings = vec![];
-    warnings.extend(match file.check {
-        Check::Passed => Some("The file's balances add up."),
-        Check::Mismatch => Some("The file's balances DO NOT add up."),
-        Check::Unverified => Some("The figures are unverified."),
-        Check::NoBalances => None,
-    });
-    if likely > 0 {
-        warnings.push("Some rows are skipped as likely duplicates.");
-        file.notes.push(format!(
-            "Skipped as likely duplicates: {likely}. They have the amounts of known rows but another text, id or day, as in a second format of one statement. `keep_rows` imports any that are new."
-        ));
-    }
-    if let Some(number) = &file.bank_account
-        && earlier.iter().all(|import| import.bank_account.as_ref() != Some(number))
-    {
-        let elsewhere = "SELECT a.name FROM balance.bank_imports i JOIN balance.account a ON (a.book_id, a.id) = (i.book_id, i.account_id)
-                         WHERE i.book_id = $1 AND bank_account = $2 AND NOT undone ORDER BY i.id DESC LIMIT 1";
-        let mut same_format =
-            earlier.iter().rev().filter(|import| import.format == format_name(file.format));
-        let note = match (
-            sql(elsewhere, &[&book.id, number]).optional::<String>(),
-            same_format.find_map(|import| import.bank_account.as_ref()),
-        ) {
-            (Some(other), _) => {
-                Some(format!("Files for {} went into {other} before.", quoted(number)))
-            }
-            (None, Some(usual)) => Some(format!(
-                "The file is for {}, but earlier ones of {} were for {}.",
-                quoted(number),
-                account.name,
-                quoted(usual)
-            )),
-            (None, None) => None,
-        };
-        warnings.extend(note.as_ref().map(|_| "This may be the WRONG ACCOUNT."));
-        file.notes.extend(note);
-    }
-    warnings
 }
