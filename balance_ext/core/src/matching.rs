@@ -80,7 +80,6 @@ pub fn duplicates(
     }
     let certain = sides.pairing.partners.clone();
     if !continues && let Some(covered) = days_of(file) {
-        sides.pass(|row| Some((row.amount, row.bank_id?)), 0..=0, |_, _| true);
         // Some banks number their rows anew for each download, and then agree on few ids by chance.
         let mut renumbered = Sides { pairing: sides.pairing.clone(), ..sides };
         let again = renumbered.pass(|row| Some((row.amount, row.text)), 0..=0, |_, _| true);
@@ -91,6 +90,7 @@ pub fn duplicates(
         let could_be =
             |row: usize, other: usize| !ids_differ(row, other) || !ids_last || is_inside(other);
         sides.pass(|row| Some((row.amount, row.text)), 0..=0, could_be);
+        sides.pass(|row| Some((row.amount, row.bank_id?)), 0..=0, |_, _| has_ids);
         sides.by_amount(0..=0, |row, other| {
             could_be(row, other) && one_within_other(file[row].text, known[other].text)
         });
