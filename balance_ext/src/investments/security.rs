@@ -67,6 +67,7 @@ pub fn find_or_add(book: &Book, symbol: CurrencyCode) -> Result<Security> {
     sql("INSERT INTO balance.security (book_id, symbol) VALUES ($1, $2)", &[&book.id, &symbol])
         .run();
     note_trades(book, symbol, earlier.into_iter().map(|(_, id)| id).collect());
+    History::of(book, unit)?.check()?;
     Ok(Security { unit, dividend_account: None })
 }
 

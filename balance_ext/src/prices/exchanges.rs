@@ -12,14 +12,16 @@ use crate::ledger::{AccountId, AccountKind, Book, EntryId};
 use crate::pg::sql;
 
 struct Dated<T> {
+    /// The day that it tells of. For a late correction, that of the entry which it corrects.
     date: Date,
+    posted_on: Date,
     reversed_on: Option<Date>,
     what: T,
 }
 
 impl<T> Dated<T> {
     fn counts_on(&self, date: Date) -> bool {
-        self.date <= date && self.reversed_on.is_none_or(|reversed| date < reversed)
+        self.posted_on <= date && self.reversed_on.is_none_or(|reversed| date < reversed)
     }
 }
 
@@ -43,10 +45,22 @@ impl Exchanges {
         let entries = || lines.chunk_by(|one, next| one.0 == next.0);
         let reversed_by = book.reversals_of(&entries().map(|lines| lines[0].0).collect::<Vec<_>>());
         let reversals: HashSet<_> = reversed_by.values().collect();
-        let reversed_on = |id: EntryId| {
-            let reversal = reversed_by.get(&id)?;
-            lines.binary_search_by_key(reversal, |line| line.0).ok().map(|found| lines[found].1)
+        let date_of = |id: &EntryId| {
+            lines.binary_search_by_key(id, |line| line.0).ok().map(|found| lines[found].1)
         };
+        let reversed_on = |id: EntryId| date_of(reversed_by.get(&id)?);
+
+        // Correcting a locked trade must not make its old price the price of the first open day.
+        let reversal_days: HashSet<_> = reversals.iter().filter_map(|id| date_of(id)).collect();
+        let candidates = entries().filter(|entry| reversal_days.contains(&entry[0].1));
+        let mut corrected_dates = HashMap::default();
+        for entry in book.entries(&candidates.map(|entry| entry[0].0).collect::<Vec<_>>()) {
+            if let Some(original) = entry.replaces.filter(|id| reversed_on(*id) == Some(entry.date))
+            {
+                let date = corrected_dates.get(&original).copied().or(date_of(&original));
+                corrected_dates.extend(date.map(|date| (entry.id, date)));
+            }
+        }
         let contributions: HashSet<EntryId> = sql(
             "SELECT entry_id FROM balance.entry_line WHERE account_id = ANY ($1)",
             &[&other_equity],
@@ -57,18 +71,20 @@ impl Exchanges {
 
         let mut one_sided = HashMap::default();
         for entry in entries().filter(|entry| !reversals.contains(&entry[0].0)) {
-            let (id, date, ..) = entry[0];
-            let reversed_on = reversed_on(id);
+            let (id, posted_on, ..) = entry[0];
+            let (date, reversed_on) =
+                (*corrected_dates.get(&id).unwrap_or(&posted_on), reversed_on(id));
             match *entry {
-                _ if reversed_on == Some(date) => {}
-                [(_, _, symbol, _)] => drop(one_sided.insert(id, (symbol, reversed_on))),
+                _ if reversed_on == Some(posted_on) => {}
+                [(_, _, symbol, _)] => drop(one_sided.insert(id, (symbol, date, reversed_on))),
                 // Shares brought into the book carry what they once cost, not that day's price.
                 [(_, _, one, _), (_, _, other, _)]
                     if contributions.contains(&id) && !(is_money(one) && is_money(other)) => {}
                 [(_, _, one, given), (_, _, other, received)]
                     if given.is_negative() != received.is_negative() =>
                 {
-                    let exchange = Dated { date, reversed_on, what: (given.abs(), received.abs()) };
+                    let exchange =
+                        Dated { date, posted_on, reversed_on, what: (given.abs(), received.abs()) };
                     exchanges.amounts.entry((one, other)).or_default().push(exchange);
                 }
                 _ => {}
@@ -76,8 +92,13 @@ impl Exchanges {
         }
         exchanges.amounts.values_mut().for_each(|all| all.sort_by_key(|exchange| exchange.date));
         for entry in book.entries(&one_sided.keys().copied().collect::<Vec<_>>()) {
-            let (symbol, reversed_on) = one_sided[&entry.id];
-            let split = Split::of(&entry).map(|what| Dated { date: entry.date, reversed_on, what });
+            let (symbol, date, reversed_on) = one_sided[&entry.id];
+            let split = Split::of(&entry).map(|what| Dated {
+                date,
+                posted_on: entry.date,
+                reversed_on,
+                what,
+            });
             exchanges.splits.entry(symbol).or_default().extend(split);
         }
         exchanges
@@ -87,9 +108,12 @@ impl Exchanges {
     pub fn firsts(&self) -> Vec<(Pair, Date)> {
         let mut firsts = Vec::new();
         for (pair, exchanges) in &self.amounts {
-            let lasting = exchanges.iter().position(|exchange| exchange.reversed_on.is_none());
+            let lasts = |exchange: &Dated<_>| {
+                exchange.reversed_on.is_none() && exchange.posted_on == exchange.date
+            };
+            let lasting = exchanges.iter().position(lasts);
             let early = exchanges.iter().take(lasting.map_or(usize::MAX, |index| index + 1));
-            firsts.extend(early.map(|exchange| (*pair, exchange.date)));
+            firsts.extend(early.map(|exchange| (*pair, exchange.posted_on)));
         }
         firsts
     }

@@ -1,7 +1,7 @@
 use balance_tests::{Book, assert_has, find};
 use serde_json::{Value, json};
 
-use crate::prices::{price, with_dollars, worth};
+use crate::prices::{exchange, price, with_dollars, worth};
 
 pub fn with_broker() -> Book<'static> {
     let book = with_dollars();
@@ -318,6 +318,10 @@ fn nothing_entered_later_changes_a_locked_periods_reports() {
         json!({"account": "Equity:Conversion", "kind": "other"}),
     );
     assert_eq!(reports(), before);
+    assert_has(
+        &worth(&book, "2025-02-01")["prices"],
+        json!([{"price": "120", "date": "2025-01-20"}]),
+    );
 
     assert_has(
         &holdings(&book, "2025-02-03")["holdings"],
@@ -362,4 +366,26 @@ fn a_grant_vests_after_its_cliff_can_end_early_and_is_not_net_worth() {
     book.refuses("invalid_argument", "save_grant", json!({"name": "Other", "shares": 1}));
     book.apply("save_grant", json!({"name": "Hire", "remove": true}));
     assert_has(&book.call("upcoming_vesting", json!({})), json!({"grants": []}));
+}
+
+#[test]
+fn a_unit_that_was_kept_as_a_currency_becomes_a_security_unless_its_past_is_locked() {
+    let book = with_broker();
+    for unit in ["BTC", "ETH"] {
+        let name = format!("Assets:{unit}");
+        book.apply(
+            "save_account",
+            json!({"name": name, "type": "asset", "currency": unit, "places": 8}),
+        );
+    }
+    exchange(&book, "2025-01-10", ("1000", "Checking"), ("0.5", "Assets:ETH"));
+    exchange(&book, "2025-02-10", ("1000", "Checking"), ("0.02", "Assets:BTC"));
+    book.apply("lock_period", json!({"through": "2025-01-31"}));
+    let sale = |unit: &str| {
+        let sale = json!({"symbol": unit, "account": unit, "cash_account": "Checking", "quantity": "0.01", "amount": 600});
+        arguments("sell", "2025-03-01", sale)
+    };
+    assert_has(&book.apply("record_trade", sale("BTC")), json!({"realized_gain": "100.00"}));
+    book.refuses("period_locked", "record_trade", sale("ETH"));
+    book.assert_verifies();
 }

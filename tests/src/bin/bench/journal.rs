@@ -25,7 +25,7 @@ pub fn export(server: &Server) {
 }
 
 /// Returns the command's peak memory in KB, where the system tells it.
-fn exported(book: &Book, format: &str, path: &Path) -> Option<u64> {
+pub fn exported(book: &Book, format: &str, path: &Path) -> Option<u64> {
     let mut command = book.server.command();
     command.env("BALANCE_KEY", &book.secret).args(["export", "--format", format, "--output"]);
     let mut running = command.arg(path).stdout(Stdio::null()).spawn().unwrap();

@@ -9,6 +9,7 @@ mod history;
 mod household;
 mod http;
 mod importing;
+mod investments;
 mod journal;
 mod ledgers;
 mod measure;
@@ -24,6 +25,7 @@ const SECTIONS: &[Section] = &[
     ("reports", growth::reports),
     ("plans", household::plans),
     ("import", importing::compare),
+    ("investments", investments::investments),
     ("calls", growth::calls),
     ("export", journal::export),
     ("journal", journal::import_and_scan),
