@@ -118,16 +118,16 @@ CALL pg_temp.expose('post_entry(book bigint, accounts bigint[], amounts numeric[
     'bigint', 'balance_client', NULL, 'Posts an entry of many lines, debits positive, and returns its id.');
 CALL pg_temp.expose('reverse_entry(book bigint, entry bigint, date date DEFAULT NULL, memo text DEFAULT NULL,
         idempotency_key text DEFAULT NULL, metadata jsonb DEFAULT NULL, allow_overdraft boolean DEFAULT false)',
-    'bigint', 'balance_client', 'balance_engine', 'Posts the opposite of an entry, once, and returns its id.');
+    'bigint', 'balance_client', NULL, 'Posts the opposite of an entry, once, and returns its id.');
 CALL pg_temp.expose('hold(book bigint, debit_account bigint, credit_account bigint, amount numeric,
         expires_in interval DEFAULT ''7 days'', memo text DEFAULT NULL, idempotency_key text DEFAULT NULL,
         metadata jsonb DEFAULT NULL)',
     'bigint', 'balance_client', NULL, 'Reserves a transfer''s money until it is captured, released or expires.');
 CALL pg_temp.expose('capture(book bigint, hold bigint, amount numeric DEFAULT NULL, idempotency_key text DEFAULT NULL)',
-    'bigint', 'balance_client', 'balance_engine',
+    'bigint', 'balance_client', NULL,
     'Posts all or part of a hold, frees the rest, and returns the entry''s id.');
 CALL pg_temp.expose('release(book bigint, hold bigint, idempotency_key text DEFAULT NULL)', 'void',
-    'balance_client', 'balance_engine', 'Frees a hold without posting.');
+    'balance_client', NULL, 'Frees a hold without posting.');
 CALL pg_temp.expose('account_balance(book bigint, account bigint, as_of date DEFAULT NULL, currency text DEFAULT NULL)',
     'numeric', 'balance_client', 'balance_engine',
     'An account''s balance in its natural sign at the end of a day, by default today.');

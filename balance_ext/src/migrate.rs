@@ -38,7 +38,19 @@ fn migrate() -> Result<i32> {
     check_version().map(|()| VERSION)
 }
 
+/// `DROP EXTENSION … CASCADE` leaves the rows, and takes the triggers and policies with it.
+pub fn check_guarded() -> Result<()> {
+    if Table::read(c"book").has_triggers() {
+        return Ok(());
+    }
+    Err(Code::Internal.error(
+        "The books are here, but their guards were dropped with the extension.",
+        "Move the rows to a new database, as docs/administration.md describes.",
+    ))
+}
+
 pub fn check_version() -> Result<()> {
+    check_guarded()?;
     match Table::read(c"schema_version").find::<i32>(c"schema_version_key", &[&VERSION]) {
         Some(_) => Ok(()),
         None => Err(Code::Internal.error(

@@ -55,9 +55,11 @@ CREATE INDEX credential_by_person ON balance.credential (person_id);
 
 CREATE TABLE balance.binding (
     login         regrole PRIMARY KEY,
-    credential_id bigint NOT NULL REFERENCES balance.credential
+    credential_id bigint NOT NULL REFERENCES balance.credential,
+    login_name    text NOT NULL
 );
-COMMENT ON TABLE balance.binding IS 'A login that acts as an app key.';
+COMMENT ON TABLE balance.binding IS
+    'A login that acts as an app key. Its OID and name must both match, as either can pass to another role.';
 
 CALL pg_temp.announce_changes('balance.book', 'balance.member', 'balance.credential', 'balance.binding');
 
@@ -75,6 +77,9 @@ CREATE POLICY add ON balance.member FOR INSERT TO balance_engine
     WITH CHECK (book_id = ANY ((SELECT balance.books_with('manage'))::bigint[]));
 CREATE POLICY change ON balance.member FOR UPDATE TO balance_engine
     USING (book_id = ANY ((SELECT balance.books_with('manage'))::bigint[]));
+CREATE POLICY leave ON balance.member FOR UPDATE TO balance_engine
+    USING (person_id = (SELECT balance.person_who('manage')))
+    WITH CHECK (person_id = (SELECT balance.person_who('manage')) AND role IS NULL);
 GRANT SELECT ON balance.member TO balance_client;
 GRANT INSERT, UPDATE (role) ON balance.member TO balance_engine;
 

@@ -164,16 +164,14 @@ CREATE TABLE balance.hold (
     closed_at      timestamptz,
     entry_id       bigint,
     created_at     timestamptz NOT NULL,
-    PRIMARY KEY (book_id, id)
+    PRIMARY KEY (book_id, id),
+    FOREIGN KEY (book_id, debit_account) REFERENCES balance.account,
+    FOREIGN KEY (book_id, credit_account) REFERENCES balance.account
 );
 COMMENT ON TABLE balance.hold IS 'Money reserved for a transfer. Read balance.holds instead.';
 CREATE INDEX hold_by_debit ON balance.hold (debit_account, expires_at) WHERE closed_at IS NULL;
 CREATE INDEX hold_by_credit ON balance.hold (credit_account, expires_at) WHERE closed_at IS NULL;
-CALL pg_temp.refuse('INSERT OR DELETE OR TRUNCATE OR UPDATE OF book_id, id, debit_account, credit_account, amount,
-    currency, memo, metadata, expires_at, created_at', 'balance.hold');
-CREATE TRIGGER close_once BEFORE UPDATE ON balance.hold FOR EACH ROW WHEN (OLD.closed_at IS NOT NULL)
-    EXECUTE FUNCTION balance.refuse_change();
-GRANT UPDATE (closed_at, entry_id) ON balance.hold TO balance_engine;
+CALL pg_temp.refuse('INSERT OR UPDATE OR DELETE OR TRUNCATE', 'balance.hold');
 
 CREATE VIEW balance.accounts WITH (security_invoker) AS
 SELECT book_id, id, name, type, kind, code, currency, min_balance, archived FROM balance.account;

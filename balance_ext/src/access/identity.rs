@@ -38,7 +38,8 @@ pub(super) fn bound_credential() -> Option<CredentialId> {
     let login = session::login();
     let read = || {
         let binding = Table::read(c"binding").find(c"binding_pkey", &[&login]);
-        binding.map(|(_, credential): (session::Login, _)| credential)
+        let (_, credential, name): (session::Login, _, String) = binding?;
+        (name == session::login_name()).then_some(credential)
     };
     BINDINGS.with(|cached| cached.get(login, read))
 }

@@ -28,8 +28,8 @@ fn bind_role(login: RoleName, key: String) -> Result<()> {
     let credential = Credential::of_key(Some(&key))?;
     credential.check_may_use_sql()?;
     sql(
-        "INSERT INTO balance.binding VALUES ($1, $2) ON CONFLICT (login) DO UPDATE SET credential_id = $2",
-        &[&login_named(&login)?, &credential.id],
+        "INSERT INTO balance.binding VALUES ($1, $2, $3) ON CONFLICT (login) DO UPDATE SET credential_id = $2, login_name = $3",
+        &[&login_named(&login)?, &credential.id, &login.0],
     )
     .run();
     audit(&credential, "bind_role", &login);
@@ -38,8 +38,8 @@ fn bind_role(login: RoleName, key: String) -> Result<()> {
 
 export!(unbind_role(login));
 fn unbind_role(login: RoleName) -> Result<()> {
-    let unbind = "DELETE FROM balance.binding WHERE login = $1 RETURNING credential_id";
-    if let Some(id) = sql(unbind, &[&login_named(&login)?]).optional() {
+    let unbind = "DELETE FROM balance.binding WHERE login_name = $1 OR login = to_regrole(quote_ident($1)) RETURNING credential_id";
+    for id in sql(unbind, &[&login.0]).all() {
         audit(&Credential::with_id(id), "unbind_role", &login);
     }
     Ok(())

@@ -5,7 +5,7 @@ use balance_core::{Code, Error, Result};
 use serde::{Deserialize, Serialize};
 
 use super::people::normal_email;
-use super::{BookChoice, BookId, PersonId, Right, Role, person_with};
+use super::{BookChoice, BookId, PersonId, Right, Role, Standing, email_of, person_with};
 use crate::call::Call;
 use crate::pg::{sql, text_enum};
 use crate::tool::Action;
@@ -24,11 +24,13 @@ fn set_role(book: BookId, person: PersonId, role: Option<Role>) -> Result<()> {
             "Make someone else an owner first.",
         ));
     }
-    sql(
-        "INSERT INTO balance.member VALUES ($1, $2, $3) ON CONFLICT (book_id, person_id) DO UPDATE SET role = $3",
-        &[&book, &person, &role],
-    )
-    .run();
+    let change = match role {
+        Some(_) => {
+            "INSERT INTO balance.member VALUES ($1, $2, $3) ON CONFLICT (book_id, person_id) DO UPDATE SET role = $3"
+        }
+        None => "UPDATE balance.member SET role = $3 WHERE book_id = $1 AND person_id = $2",
+    };
+    sql(change, &[&book, &person, &role]).run();
     Ok(())
 }
 
@@ -64,8 +66,16 @@ impl Action for RemoveMember {
     type Answer = Member;
 
     fn run(self, call: &Call) -> Result<Member> {
+        let email = normal_email(&self.email)?;
+        let standing = Standing::choose(&call.caller, self.book.as_ref())?;
+        // Whoever was added may leave. An owner goes the usual way, which keeps one in the book.
+        if standing.role < Role::Owner && email == email_of(call.caller.person) {
+            call.caller.check_may_manage()?;
+            call.note(|event| event.book = Some(standing.book.id));
+            return set_role(standing.book.id, call.caller.person, None)
+                .map(|()| Member { email, role: None });
+        }
         call.in_book(self.book.as_ref(), Right::Manage, |book| {
-            let email = normal_email(&self.email)?;
             let member = "SELECT id FROM balance.member JOIN balance.person ON id = person_id
                           WHERE book_id = $1 AND email = $2 AND role IS NOT NULL";
             let person = sql(member, &[&book.id, &email]).optional().ok_or_else(|| {

@@ -29,6 +29,7 @@ pub struct Settings {
     pub locked_through: Option<Date>,
     pub assistant_access: bool,
     pub assistant_writes: bool,
+    pub created_by: PersonId,
 }
 
 impl FromRow for Settings {
@@ -44,6 +45,7 @@ impl FromRow for Settings {
             locked_through: row.take(),
             assistant_access: row.take(),
             assistant_writes: row.take(),
+            created_by: row.take(),
         }
     }
 }
@@ -72,6 +74,7 @@ thread_local! {
 impl Standing {
     pub fn of(caller: &Credential, book: BookId) -> Result<Standing> {
         let read = || {
+            crate::migrate::check_guarded().unwrap_or_else(|error| crate::pg::raise(error));
             let (_, _, role): Membership =
                 Table::read(c"member").find(c"member_pkey", &[&book, &caller.person])?;
             Some(Standing { role: role?, book: Table::read(c"book").find(c"book_pkey", &[&book])? })
@@ -101,21 +104,28 @@ impl Standing {
             None => None,
         };
         let mut matching = Standing::all(caller);
+        // Anyone can add a person to a book, so a call must never fall to such a book unasked.
+        let own = |standing: &Standing| standing.book.created_by == caller.person;
         if let Some(name) = name {
             matching.retain(|standing| fold(&standing.book.name) == fold(name));
+            if matching.iter().any(own) {
+                matching.retain(own);
+            }
         }
+        let reached = matching.len();
         let usable = |standing: &Standing| standing.permit(caller, Right::Read).is_ok();
         if matching.iter().any(usable) {
             matching.retain(usable);
         } else {
             matching.truncate(1);
         }
-        if matching.len() > 1 {
+        if matching.len() > 1 || reached > 1 && usable(&matching[0]) && !own(&matching[0]) {
             let label = |standing: &Standing| {
                 format!("{} (id {})", quoted(&standing.book.name), standing.book.id)
             };
             let books: Vec<_> = matching.iter().take(20).map(label).collect();
-            let message = format!("More than one book fits: {}.", books.join(", "));
+            let message =
+                format!("More than one book fits. This key can use: {}.", books.join(", "));
             return Err(Code::Ambiguous.error(message, "Pass `book` with a name or an id."));
         }
         match (matching.pop(), name) {

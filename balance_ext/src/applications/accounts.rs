@@ -45,9 +45,7 @@ fn create_account(
     if let Some(earlier) = book.claim(key.as_ref(), id.0)? {
         return Ok(AccountId(earlier));
     }
-    if let Some(code) = currency {
-        book.define_currency(code, places.map(|places| places as u32))?;
-    }
+    book.define_currency_if_named(currency, places.map(|places| places as u32))?;
     book.create_account(new)?;
     audit(&book, "create_account");
     Ok(id)

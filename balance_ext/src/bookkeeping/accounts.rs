@@ -83,10 +83,21 @@ pub struct Saved {
     account: Account,
     #[serde(skip_serializing_if = "Option::is_none")]
     was: Option<Account>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    new_parents: Vec<String>,
     #[serde(flatten)]
     opened: Opened,
+}
+
+/// The first two are in the sentence that creates an account.
+fn settings(account: &Account) -> [(&'static str, Option<String>); 7] {
+    [
+        ("name", Some(account.name.clone())),
+        ("type", Some(account.r#type.to_string())),
+        ("kind", account.kind.map(|kind| kind.to_string())),
+        ("currency", account.currency.map(|currency| currency.to_string())),
+        ("code", account.code.clone()),
+        ("min_balance", account.min_balance.map(|limit| limit.to_string())),
+        ("archived", account.archived.then(|| "yes".to_owned())),
+    ]
 }
 
 impl Effect for Saved {
@@ -94,22 +105,23 @@ impl Effect for Saved {
         let Account { name, r#type, .. } = &self.account;
         let what = match &self.was {
             None => format!("Create the {type} account {name}"),
-            Some(was) if was.name != *name => format!("Rename the account {} to {name}", was.name),
-            Some(_) => format!("Change the account {name}"),
+            Some(was) => format!("Change the account {}", was.name),
         };
-        let limit = match self.account.min_balance {
-            limit if limit == self.was.as_ref().and_then(|was| was.min_balance) => String::new(),
-            Some(limit) => format!(", with a min_balance of {limit}"),
-            None => ", lifting its min_balance".to_owned(),
-        };
+        let changed =
+            settings(&self.account).into_iter().enumerate().filter_map(|(place, (label, new))| {
+                let old = self.was.as_ref().map(|was| settings(was)[place].1.clone());
+                let notable = old.map_or(place > 1 && new.is_some(), |old| old != new);
+                notable.then(|| format!(", {label} {}", new.as_deref().unwrap_or("none")))
+            });
+        let changed: String = changed.collect();
         match &self.opened {
             Opened { entry: Some(entry), .. } => {
-                format!("{what}{limit}, with an opening balance of {entry}.")
+                format!("{what}{changed}, with an opening balance of {entry}.")
             }
             Opened { reversal: Some(_), .. } => {
-                format!("{what}{limit}, and reverse its opening balance.")
+                format!("{what}{changed}, and reverse its opening balance.")
             }
-            _ => format!("{what}{limit}."),
+            _ => format!("{what}{changed}."),
         }
     }
 }
@@ -121,18 +133,7 @@ impl Write for SaveAccount {
     type Effect = Saved;
 
     fn apply(self, book: &Book) -> Result<Saved> {
-        if let Some(code) = self.currency {
-            book.define_currency(code, self.places)?;
-        }
-        let path = account_name::tidy(self.name.as_deref().unwrap_or_default());
-        let parents =
-            std::iter::successors(account_name::parent(&path), |path| account_name::parent(path));
-        let new_parents = parents
-            .take(10)
-            .filter(|path| book.account_at(path).is_none())
-            .map(str::to_owned)
-            .collect();
-
+        book.define_currency_if_named(self.currency, self.places)?;
         let was = self.account.as_deref().map(|account| book.account(account)).transpose()?;
         let mut account = match &was {
             Some(was) => self.change(book, was)?,
@@ -161,7 +162,6 @@ impl Write for SaveAccount {
         Ok(Saved {
             account: Rc::unwrap_or_clone(account),
             was: was.map(Rc::unwrap_or_clone),
-            new_parents,
             opened,
         })
     }

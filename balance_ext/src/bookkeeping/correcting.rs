@@ -168,6 +168,16 @@ impl CorrectEntry {
                 money.into_iter().partition(|&place| original[place].amount.is_positive());
         }
 
+        if self.tax_rate.is_some()
+            && !targets.is_empty()
+            && original.iter().all(|line| line.tax_rate.is_none())
+        {
+            return Err(Error::invalid(
+                "A transfer takes no tax rate.",
+                "If it was a purchase, give all its `lines` anew.",
+            ));
+        }
+
         let mut lines = original.to_vec();
         for (argument, given, places) in [
             ("account", &self.account, &money),
@@ -179,7 +189,10 @@ impl CorrectEntry {
             lines[place].account = if argument == "category" {
                 book.category(name)?.id
             } else {
-                book.money_account(name)?.id
+                Some(book.money_account(name)?)
+                    .filter(|account| is_money(account))
+                    .ok_or_else(|| needs_lines(argument))?
+                    .id
             };
         }
         // Another category can mean another tax account, so tax is worked out afresh.

@@ -58,6 +58,11 @@ pub fn set_opening(
             "Give both.",
         )
     })?;
+    if earlier.is_some_and(|entry| {
+        on_account(entry) == Some(amount) && date.is_none_or(|date| date == entry.date)
+    }) {
+        return Ok(Opened::default());
+    }
     let date =
         date.or(earlier.map(|entry| entry.date.max(book.first_open_day()))).unwrap_or(book.today);
 

@@ -97,7 +97,8 @@ pub fn admit<'a>(
         let locked =
             Table::read(c"security").lock::<BookId>(c"security_pkey", &[&book.id, &unit.code]);
         if locked.is_some() {
-            let checked = History::with(book, unit, &pending).and_then(|history| history.check());
+            let checked =
+                crate::pg::session::as_engine(|| History::with(book, unit, &pending)?.check());
             checked.map_err(|error| (item, error))?;
             note_trades(book, unit.code, pending.into_iter().map(|(id, _)| id).collect());
         }

@@ -1,6 +1,5 @@
 //! Accounts, and finding the one that a caller means.
 
-use std::cell::OnceCell;
 use std::rc::Rc;
 
 use balance_core::text::{closest, fold, quoted};
@@ -84,21 +83,23 @@ impl Book {
     /// Reads the accounts that exist in one pass, so that `account_with_id` finds them ready.
     pub fn load_accounts(&self, ids: impl IntoIterator<Item = AccountId>) {
         let mut loaded = self.accounts.borrow_mut();
-        let mut missing: Vec<_> = ids.into_iter().filter(|id| !loaded.contains_key(id)).collect();
-        if missing.is_empty() {
+        let wanted = ids.into_iter().filter(|id| !loaded.contains_key(id));
+        let mut wanted: Vec<_> = wanted.map(|id| (self.id, id)).collect();
+        if wanted.is_empty() {
             return;
         }
-        missing.sort_unstable();
-        missing.dedup();
-        let (table, mut scan) = (OnceCell::new(), None);
-        let account = |id: AccountId| {
-            let read = || {
-                let open = || table.get_or_init(|| Table::read(c"account")).latest(c"account_pkey");
-                scan.get_or_insert_with(open).first(&[&self.id, &id]).map(Rc::new)
-            };
-            Some((id, CACHED.with(|cached| cached.get((self.id, id), read))?))
+        wanted.sort_unstable();
+        wanted.dedup();
+        let read = |keys: Vec<(BookId, AccountId)>| {
+            let table = Table::read(c"account");
+            let mut scan = table.latest(c"account_pkey");
+            keys.into_iter()
+                .filter_map(|key| Some((key, Rc::new(scan.first(&[&key.0, &key.1])?))))
+                .collect()
         };
-        loaded.extend(missing.into_iter().filter_map(account));
+        CACHED.with(|cached| {
+            cached.get_all(wanted, read, |(_, id), account| drop(loaded.insert(id, account)))
+        });
     }
 
     pub fn account_with_id(&self, id: AccountId) -> Result<Rc<Account>> {

@@ -125,6 +125,22 @@ impl Book {
         }
     }
 
+    /// For a pair of optional arguments.
+    pub fn define_currency_if_named(
+        &self,
+        code: Option<CurrencyCode>,
+        places: Option<u32>,
+    ) -> Result<()> {
+        match (code, places) {
+            (Some(code), _) => self.define_currency(code, places).map(drop),
+            (None, None) => Ok(()),
+            (None, Some(_)) => Err(Error::invalid(
+                "`places` is given without a `currency`.",
+                "Name the unit that has them.",
+            )),
+        }
+    }
+
     /// Adds to the digest that must be the same at the preview and at the confirm. Entries and the
     /// effect itself are added already; this is for what an effect is too short to list. Ids made
     /// by this call differ between the two, and must be left out.

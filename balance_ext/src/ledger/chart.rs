@@ -107,7 +107,6 @@ impl Book {
             ],
         );
         if existing.is_none() {
-            self.witness(&(name, r#type));
             self.touch("accounts", id);
         }
         let created = existing.is_none();
@@ -206,6 +205,15 @@ impl Book {
         if new.r#type != old.r#type && !below.is_empty() {
             let message = format!("{} has accounts below it, which share its type.", old.name);
             return Err(Code::InUse.error(message, "Create a new account of the other type."));
+        }
+        // After updating a version that its snapshot cannot see, a transaction would see two.
+        if Table::read(c"account")
+            .updatable(c"account_pkey")
+            .first::<Account>(&[&self.id, &old.id])
+            .is_none()
+        {
+            let message = format!("{} was changed after this transaction began.", old.name);
+            return Err(Code::Busy.error(message, "Try again in a new transaction."));
         }
         if super::guards::affects_posting(old, &new) {
             // Before the row is locked: a post that waited for the row would hold the book lock.

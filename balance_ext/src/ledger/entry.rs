@@ -215,14 +215,12 @@ impl std::fmt::Display for ShownEntry {
 
 impl Book {
     pub fn entry(&self, id: EntryId) -> Result<Entry> {
-        sql("SELECT * FROM balance.entry WHERE book_id = $1 AND id = $2", &[&self.id, &id])
-            .optional()
-            .ok_or_else(|| {
-                Code::NotFound.error(
-                    format!("There is no entry {id} in this book."),
-                    "search_entries shows entries' ids.",
-                )
-            })
+        pg::Table::read(c"entry").find(c"entry_pkey", &[&self.id, &id]).ok_or_else(|| {
+            Code::NotFound.error(
+                format!("There is no entry {id} in this book."),
+                "search_entries shows entries' ids.",
+            )
+        })
     }
 
     /// Those of the entries that exist, oldest first.

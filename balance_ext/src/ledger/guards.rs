@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use balance_core::{Amount, Code, CurrencyCode, Error, Result, balancing};
+use balance_core::{Amount, Code, CurrencyCode, Date, Error, Result, balancing};
 
-use super::{Account, Book, Entry, holds, limits, totals};
+use super::{Account, AccountKind, AccountType, Book, Entry, holds, limits, totals};
 use crate::access::{Right, Settings, Standing, identity};
 use crate::pg::{Change, Table, export, session};
 
@@ -45,12 +45,20 @@ fn guard_book(change: Change) -> Result<()> {
 pub(super) fn affects_posting(old: &Account, new: &Account) -> bool {
     (old.r#type, old.currency, old.min_balance) != (new.r#type, new.currency, new.min_balance)
         || new.archived && !old.archived
-        || converts(old) != converts(new)
+        || reported_as(old) != reported_as(new)
 }
 
-/// Such an account's lines are the book's own prices, and the cost of what it holds.
-fn converts(account: &Account) -> bool {
-    account.kind == Some(super::AccountKind::Conversion)
+/// The part that an account's kind gives its lines in reports: as cash, tax, or prices and costs.
+fn reported_as(account: &Account) -> Option<AccountKind> {
+    use AccountKind::*;
+    match account.kind {
+        None | Some(Checking | Savings | Cash | Transit)
+            if account.r#type == AccountType::Asset =>
+        {
+            Some(Cash)
+        }
+        kind => kind.filter(|kind| matches!(kind, SalesTax | InputTax | Conversion)),
+    }
 }
 
 export!(trigger guard_account);
@@ -69,7 +77,11 @@ fn guard_account(change: Change) -> Result<()> {
     limits::forget();
 
     let mut balances: BTreeMap<CurrencyCode, Amount> = BTreeMap::new();
-    totals::each_latest(&old, |total| *balances.entry(total.key.2).or_default() += total.amount);
+    let mut first_month = Date::LAST;
+    totals::each_latest(&old, |total| {
+        *balances.entry(total.key.2).or_default() += total.amount;
+        first_month = first_month.min(total.key.1);
+    });
     let held = holds::any_open(&old);
     let refuse = |problem: String, hint: &str| {
         Err(Code::InUse.error(format!("{} {problem}.", old.name), hint))
@@ -81,17 +93,23 @@ fn guard_account(change: Change) -> Result<()> {
             Ok(())
         };
     };
-    if (held || !balances.is_empty()) && (old.r#type, old.currency) != (new.r#type, new.currency) {
+    // One that held any currency may be narrowed to the only one that it has used.
+    let narrowed =
+        old.currency.is_none() && !held && balances.keys().all(|used| Some(*used) == new.currency);
+    if (held || !balances.is_empty())
+        && (old.r#type != new.r#type || old.currency != new.currency && !narrowed)
+    {
         return refuse(
             "is in use, so its type and currency are fixed".into(),
             "Create another account.",
         );
     }
-    if !balances.is_empty() && converts(&old) != converts(&new) {
+    if !balances.is_empty() && reported_as(&old) != reported_as(&new) {
         let book: Option<Settings> = Table::read(c"book").find(c"book_pkey", &[&old.book]);
-        if converts(&old) || book.is_some_and(|book| book.locked_through.is_some()) {
-            let problem =
-                "is in use, and whether it is of kind conversion decides past prices and gains";
+        let locked =
+            book.and_then(|book| book.locked_through).is_some_and(|through| first_month <= through);
+        if locked || reported_as(&old).is_some_and(|kind| kind != AccountKind::Cash) {
+            let problem = "is in use, and that change of kind would change past reports";
             return refuse(problem.into(), "Create another account of the kind that you want.");
         }
     }

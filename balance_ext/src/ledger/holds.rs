@@ -2,10 +2,10 @@
 
 use std::ffi::CStr;
 
-use balance_core::{Amount, Code, Error, Result};
+use balance_core::{Amount, Code, CurrencyCode, Error, Result};
 
 use super::{Account, AccountId, Book, Draft, EntryId, Idempotency, limits};
-use crate::pg::{self, FromRow, Jsonb, Row, Table, Timestamp, id_type, session, sql};
+use crate::pg::{self, FromRow, Jsonb, Row, Table, Timestamp, Values, id_type, session, sql};
 
 id_type!(HoldId);
 
@@ -14,22 +14,54 @@ struct Hold {
     debit: AccountId,
     credit: AccountId,
     amount: Amount,
+    currency: CurrencyCode,
     memo: Option<String>,
     metadata: Option<Jsonb>,
     expires_at: Timestamp,
     closed_at: Option<Timestamp>,
     entry: Option<EntryId>,
+    created_at: Timestamp,
 }
 
 impl FromRow for Hold {
     fn from_row(row: &mut Row) -> Hold {
-        let (debit, credit, amount) = row.skip(2).read();
-        let (memo, metadata, expires_at, closed_at, entry) = row.skip(1).read();
-        Hold { debit, credit, amount, memo, metadata, expires_at, closed_at, entry }
+        let (debit, credit, amount, currency) = row.skip(2).read();
+        let (memo, metadata, expires_at, closed_at, entry, created_at) = row.read();
+        Hold {
+            debit,
+            credit,
+            amount,
+            currency,
+            memo,
+            metadata,
+            expires_at,
+            closed_at,
+            entry,
+            created_at,
+        }
     }
 }
 
 impl Hold {
+    fn with_row<T>(&self, book: &Book, id: HoldId, write: impl FnOnce(Values) -> T) -> T {
+        let Hold {
+            debit,
+            credit,
+            amount,
+            currency,
+            memo,
+            metadata,
+            expires_at,
+            closed_at,
+            entry,
+            created_at,
+        } = self;
+        write(&[
+            &book.id, &id, debit, credit, amount, currency, memo, metadata, expires_at, closed_at,
+            entry, created_at,
+        ])
+    }
+
     fn check_not_closed(&self, id: HoldId) -> Result<()> {
         let message = match (self.entry, self.closed_at) {
             (Some(entry), _) => format!("Hold {id} was already captured, as entry {entry}."),
@@ -86,20 +118,19 @@ impl Book {
             taken.lines.extend(lowers.then(|| line.clone()));
         }
         limits::enforce(self, [(0, &taken)].into_iter()).map_err(|(_, error)| error)?;
-        Table::write(c"hold").insert(&[
-            &self.id,
-            &id,
-            &debit.account,
-            &credit.account,
-            &debit.amount,
-            &debit.currency.code,
-            &transfer.memo,
-            &transfer.metadata,
-            &expires_at,
-            &None::<Timestamp>,
-            &None::<EntryId>,
-            &self.now,
-        ]);
+        let hold = Hold {
+            debit: debit.account,
+            credit: credit.account,
+            amount: debit.amount,
+            currency: debit.currency.code,
+            memo: transfer.memo,
+            metadata: transfer.metadata,
+            expires_at,
+            closed_at: None,
+            entry: None,
+            created_at: self.now,
+        };
+        hold.with_row(self, id, |row| Table::write(c"hold").insert(row));
         Ok((id, true))
     }
 
@@ -125,8 +156,8 @@ impl Book {
         // The money is reserved, so the limit was checked when it was.
         let transfer = self.transfer(hold.debit, hold.credit, amount, None)?;
         let entry = self.post(Draft {
-            memo: hold.memo,
-            metadata: hold.metadata,
+            memo: hold.memo.clone(),
+            metadata: hold.metadata.clone(),
             idempotency: key,
             allow_overdraft: true,
             ..transfer
@@ -136,7 +167,7 @@ impl Book {
             let message = format!("Hold {id} expired at {}.", hold.expires_at);
             return Err(Code::HoldClosed.error(message, "Make a new hold, or transfer the money."));
         }
-        self.close_hold(id, Some(entry));
+        self.close_hold(id, hold, Some(entry))?;
         Ok(entry)
     }
 
@@ -147,7 +178,7 @@ impl Book {
             return Ok(false);
         }
         hold.check_not_closed(id)?;
-        self.close_hold(id, None);
+        self.close_hold(id, hold, None)?;
         Ok(true)
     }
 
@@ -158,10 +189,18 @@ impl Book {
         })
     }
 
-    fn close_hold(&self, id: HoldId, entry: Option<EntryId>) {
-        let close =
-            "UPDATE balance.hold SET closed_at = $3, entry_id = $4 WHERE book_id = $1 AND id = $2";
-        assert_eq!(sql(close, &[&self.id, &id, &self.now, &entry]).run(), 1, "the hold is closed");
+    fn close_hold(&self, id: HoldId, hold: Hold, entry: Option<EntryId>) -> Result<()> {
+        let closed = Hold { closed_at: Some(self.now), entry, ..hold };
+        closed.with_row(self, id, |row| {
+            Table::write(c"hold").update_locked(c"hold_pkey", &row[..2], row)
+        });
+        for (account, change) in [(closed.debit, closed.amount), (closed.credit, -closed.amount)] {
+            let lowered = self.account_with_id(account)?.r#type.natural(change).is_negative();
+            if lowered && closed.expires_at > session::now() {
+                limits::free(account, closed.amount);
+            }
+        }
+        Ok(())
     }
 
     /// What open holds would take from the account, in the caller's snapshot.

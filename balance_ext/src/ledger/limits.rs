@@ -94,6 +94,12 @@ pub(super) fn available(account: &Account) -> Amount {
     account.r#type.natural(balance) - held
 }
 
+/// Notes that a hold on the account has ended.
+pub(super) fn free(account: AccountId, amount: Amount) {
+    AT_LEAST
+        .with(|known| known.with(|known| known.get_mut(&account).map(|least| *least += amount)));
+}
+
 /// Makes the next check read the balance, as it must once a limit has changed.
 pub(super) fn forget() {
     AT_LEAST.with(|known| known.with(HashMap::clear));

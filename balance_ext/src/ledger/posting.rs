@@ -313,7 +313,8 @@ impl Book {
     fn note(&self, Posting { id, draft, .. }: &Posting) {
         // By name: an account made by the same call has another id at the confirm.
         let named = |line: &Line| {
-            let name = self.account_with_id(line.account).map(|account| account.name.clone()).ok();
+            let account = self.account_with_id(line.account).ok();
+            let name = account.map(|account| (account.name.clone(), account.r#type));
             (name, line.amount, line.currency, line.tax_rate)
         };
         let lines: Vec<_> = draft.lines.iter().map(named).collect();

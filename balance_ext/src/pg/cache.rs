@@ -62,7 +62,7 @@ pub(super) fn relation_id(name: &'static CStr) -> Oid {
 /// The latest versions of rows of tables that have the `announce_change` trigger.
 pub struct Cache<K, V>(Local<HashMap<K, V>>);
 
-impl<K: Hash + Eq, V: Clone> Cache<K, V> {
+impl<K: Copy + Hash + Eq, V: Clone> Cache<K, V> {
     pub const fn new() -> Cache<K, V> {
         // A rollback may take back a row that this transaction inserted and then read.
         Cache(Local::new(Until::InvalidationOrRollback))
@@ -70,25 +70,45 @@ impl<K: Hash + Eq, V: Clone> Cache<K, V> {
 
     /// A missing row is not remembered, so inserting one needs no invalidation.
     pub fn get(&self, key: K, load: impl FnOnce() -> Option<V>) -> Option<V> {
+        let mut found = None;
+        self.get_all(
+            [key],
+            |_| Vec::from_iter(load().map(|value| (key, value))),
+            |_, value| found = Some(value),
+        );
+        found
+    }
+
+    /// Visits the rows that exist. `load` takes its own snapshot, and reads those not remembered.
+    pub fn get_all(
+        &self,
+        keys: impl IntoIterator<Item = K>,
+        load: impl FnOnce(Vec<K>) -> Vec<(K, V)>,
+        mut visit: impl FnMut(K, V),
+    ) {
         // SAFETY: it is called wherever a lock is taken.
         unsafe { pg_sys::AcceptInvalidationMessages() };
-        if let Some(value) = self.0.with(|rows| rows.get(&key).cloned()) {
-            return Some(value);
+        let missing: Vec<K> = self.0.with(|rows| {
+            keys.into_iter()
+                .filter(|key| rows.get(key).map(|value| visit(*key, value.clone())).is_none())
+                .collect()
+        });
+        if missing.is_empty() {
+            return;
         }
         relation_id(SIGNAL);
         let before = INVALIDATIONS.get();
-        let value = load()?;
-        // A parallel query reads through an older snapshot.
-        // SAFETY: it reads a variable.
-        if before == INVALIDATIONS.get() && !unsafe { pg_sys::IsInParallelMode() } {
+        let loaded = load(missing);
+        // An invalidation read meanwhile may be of a change that the load's snapshot missed.
+        if before == INVALIDATIONS.get() && loaded.len() <= MOST_ROWS {
             self.0.with(|rows| {
-                if rows.len() == MOST_ROWS {
+                if rows.len() + loaded.len() > MOST_ROWS {
                     rows.clear();
                 }
-                rows.insert(key, value.clone())
+                rows.extend(loaded.iter().cloned());
             });
         }
-        Some(value)
+        loaded.into_iter().for_each(|(key, value)| visit(key, value));
     }
 }
 

@@ -96,7 +96,19 @@ impl Table {
     }
 
     /// Replaces the row, unless another transaction holds it or has replaced it. It never waits.
-    pub fn try_update(&self, mut position: Position, values: Values) -> Option<Position> {
+    pub fn try_update(&self, position: Position, values: Values) -> Option<Position> {
+        self.update(position, values, false)
+    }
+
+    /// Replaces the latest row with this key, which this transaction has locked.
+    pub fn update_locked(&self, index: &'static CStr, key: Values, values: Values) {
+        let position = self.latest(index).position_of(key);
+        position
+            .and_then(|position| self.update(position, values, true))
+            .expect("the row is locked");
+    }
+
+    fn update(&self, mut position: Position, values: Values, wait: bool) -> Option<Position> {
         let row = [self.form(values)];
         let (mut failure, mut mode) = (pg_sys::TM_FailureData::default(), 0);
         // SAFETY: positions come from scans of this table in this transaction.
@@ -107,7 +119,7 @@ impl Table {
                 row[0].tuple,
                 pg_sys::GetCurrentCommandId(true),
                 null_mut(),
-                false,
+                wait,
                 &mut failure,
                 &mut mode,
                 #[cfg(not(feature = "pg15"))]

@@ -1,5 +1,6 @@
 //! Finding rows straight through a btree.
 
+use std::cell::Cell;
 use std::ffi::CStr;
 use std::ptr::null_mut;
 
@@ -8,6 +9,11 @@ use pgrx::pg_sys::{self, ScanDirection, Snapshot, SnapshotData, SnapshotType};
 use super::cache::relation_id;
 use super::row::column_type;
 use super::{FromRow, Row, Table, Values, check_for_cancel};
+
+thread_local! {
+    /// PostgreSQL allocates its arrays once and reuses them.
+    static IN_PARALLEL: Cell<SnapshotData> = Cell::default();
+}
 
 /// Where a version of a row lies. It holds until the transaction ends or a savepoint is undone.
 #[derive(Clone, Copy)]
@@ -32,10 +38,12 @@ impl Table {
     pub fn latest(&self, index: &'static CStr) -> Scan<'_> {
         // SAFETY: the snapshot is registered for as long as the scan is open.
         unsafe {
-            // A parallel query may take no new snapshot.
-            let parallel = pg_sys::IsInParallelMode();
-            let latest =
-                if parallel { pg_sys::GetActiveSnapshot() } else { pg_sys::GetLatestSnapshot() };
+            // `GetLatestSnapshot` refuses in a parallel query, whose workers would not share it.
+            // This one stays in the leader.
+            let latest = match pg_sys::IsInParallelMode() {
+                true => pg_sys::GetSnapshotData(IN_PARALLEL.with(Cell::as_ptr)),
+                false => pg_sys::GetLatestSnapshot(),
+            };
             let latest = pg_sys::RegisterSnapshot(latest);
             if pg_sys::XactIsoLevel == pg_sys::XACT_SERIALIZABLE as i32 {
                 self.scan(index, &raw mut pg_sys::SnapshotAnyData, latest, latest)
@@ -159,6 +167,10 @@ impl Table {
 impl Scan<'_> {
     pub fn first<T: FromRow>(&mut self, key: Values) -> Option<T> {
         self.search(key, None, ScanDirection::ForwardScanDirection, |scan| Some(scan.row().read()))
+    }
+
+    pub(super) fn position_of(&mut self, key: Values) -> Option<Position> {
+        self.search(key, None, ScanDirection::ForwardScanDirection, |scan| Some(scan.position()))
     }
 
     /// Visits every row with this key.

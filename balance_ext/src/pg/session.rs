@@ -124,3 +124,33 @@ pub fn login_name() -> String {
 pub fn log(message: &str) {
     pgrx::log!("balance: {message}");
 }
+
+/// Runs `work` as a definer function of the engine's would. The posting functions are not declared
+/// so, since their usual path runs no statement and should not pay for it.
+pub fn as_engine<T>(work: impl FnOnce() -> T) -> T {
+    let (mut user, mut context) = (pg_sys::Oid::INVALID, 0);
+    // SAFETY: the sequence of `fmgr_security_definer`. After an unwind the abort restores both.
+    unsafe {
+        pg_sys::GetUserIdAndSecContext(&mut user, &mut context);
+        let engine = pg_sys::get_role_oid(c"balance_engine".as_ptr(), false);
+        pg_sys::SetUserIdAndSecContext(
+            engine,
+            context | pg_sys::SECURITY_LOCAL_USERID_CHANGE as i32,
+        );
+        let level = pg_sys::NewGUCNestLevel();
+        pg_sys::set_config_option(
+            c"search_path".as_ptr(),
+            c"pg_catalog, pg_temp".as_ptr(),
+            pg_sys::GucContext::PGC_USERSET,
+            pg_sys::GucSource::PGC_S_SESSION,
+            pg_sys::GucAction::GUC_ACTION_SAVE,
+            true,
+            0,
+            false,
+        );
+        let result = work();
+        pg_sys::AtEOXact_GUC(true, level);
+        pg_sys::SetUserIdAndSecContext(user, context);
+        result
+    }
+}

@@ -28,6 +28,11 @@ impl Table {
         Table::open(name, pg_sys::RowExclusiveLock)
     }
 
+    pub fn has_triggers(&self) -> bool {
+        // SAFETY: the relation is open.
+        unsafe { !(*self.relation).trigdesc.is_null() }
+    }
+
     fn open(name: &'static CStr, lock: u32) -> Table {
         // SAFETY: table_open raises an error for anything but a table.
         unsafe {

@@ -8,7 +8,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::question::question;
-use crate::access::{BookId, Credential, CredentialId, identity};
+use crate::access::{BookId, Credential, CredentialId, Standing, identity};
 use crate::audit::Touched;
 use crate::call::Call;
 use crate::catalogue;
@@ -198,11 +198,10 @@ impl Proposal {
         touched: &mut Touched,
     ) -> Result<Value> {
         let (proposer, writer) = (Rc::new(Credential::with_id(self.credential)), self.writer()?);
-        proposer.check_live().map_err(|error| {
-            Code::Forbidden.error(
-                format!("The proposal's key has ended. {}", error.message),
-                "Deny the proposal.",
-            )
+        let reaches = || Standing::of(&proposer, self.book).map(drop);
+        proposer.check_live().and_then(|()| reaches()).map_err(|_| {
+            let message = "The proposal's key has ended, or its person has left the book.";
+            Code::Forbidden.error(message, "Deny the proposal.")
         })?;
         identity::acting(&proposer, Some(self.book), || {
             let mut book = Book::open(self.book, writer.right)?;

@@ -346,3 +346,32 @@ fn a_dba_sets_everything_up_from_sql_and_gateways_refuse_the_wrong_logins() {
     );
     dba.refuses("42501", "SELECT * FROM balance.entries");
 }
+
+#[test]
+fn a_book_that_a_stranger_shares_takes_no_call_unasked_and_can_be_left() {
+    let (ours, strangers) = (Book::new("business"), Book::new("empty"));
+    strangers.switch("write");
+    strangers.manage("add_member", json!({"email": ours.owner, "role": "editor"})).unwrap();
+    let assistant = ours.key(json!({"scope": "write"}));
+    assistant.refuses("assistant_access_off", "list_accounts", json!({"book": "Books"}));
+    assistant.refuses("ambiguous", "list_accounts", json!({}));
+    assert_ne!(ours.call("list_accounts", json!({"book": "Books"}))["total"], 0);
+    ours.manage("remove_member", json!({"book": strangers.id, "email": ours.owner})).unwrap();
+    ours.refuses("not_found", "list_accounts", json!({"book": strangers.id}));
+}
+
+#[test]
+fn a_revoked_key_reads_nothing_in_a_parallel_query() {
+    let book = Book::new("business");
+    let (made, mut client) =
+        (book.manage("create_key", json!({"kind": "app"})).unwrap(), book.server.client());
+    client.run(&format!(
+        "BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT balance.authenticate('{}')",
+        made["key"].as_str().unwrap()
+    ));
+    client.run("SET parallel_setup_cost = 0; SET parallel_tuple_cost = 0; SET min_parallel_table_scan_size = 0; SET enable_indexscan = off; SET enable_bitmapscan = off");
+    let count = "SELECT count(*) FROM balance.accounts WHERE name <> ''";
+    assert!(client.id(count) > 20);
+    book.manage("revoke_key", json!({"id": made["id"]})).unwrap();
+    assert_eq!(client.id(count), 0);
+}

@@ -124,10 +124,7 @@ fn renaming_moves_subaccounts_and_keeps_their_entries() {
 fn an_opening_balance_replaces_the_one_before() {
     let book = Book::new("empty");
     let card = json!({"name": "Liabilities:Visa", "type": "liability", "opening_balance": "250", "opening_date": "2026-02-01"});
-    assert_has(
-        &book.apply("save_account", card),
-        json!({"new_parents": ["Liabilities"], "entry": {"kind": "opening"}}),
-    );
+    assert_has(&book.apply("save_account", card), json!({"entry": {"kind": "opening"}}));
     book.apply("save_account", json!({"account": "Visa", "opening_balance": "300"}));
     book.apply("save_account", json!({"account": "Visa", "opening_date": "2026-01-01"}));
     for day in ["2026-01-01", "2026-02-01"] {
@@ -194,4 +191,32 @@ fn other_units_are_defined_with_their_places() {
         "save_account",
         json!({"name": "More", "type": "asset", "currency": "BTC", "places": 2}),
     );
+}
+
+#[test]
+fn a_change_of_kind_cannot_change_past_reports() {
+    let book = Book::new("business");
+    book.apply("record_transaction", json!({"kind": "expense", "date": "2026-01-05", "amount": 119, "tax_rate": 19, "account": "Savings", "category": "Rent"}));
+    book.refuses("in_use", "save_account", json!({"account": "Input Tax", "kind": "other"}));
+    let change = json!({"account": "Savings", "kind": "property"});
+    assert_eq!(
+        book.call("save_account", change.clone())["summary"],
+        "Change the account Assets:Savings, kind property."
+    );
+    book.apply("lock_period", json!({"through": "2026-01-31"}));
+    book.refuses("in_use", "save_account", change);
+    book.apply("save_account", json!({"account": "Savings", "kind": "checking"}));
+}
+
+#[test]
+fn previews_that_need_the_same_new_parent_do_not_outdate_each_other() {
+    let book = Book::new("empty");
+    let [first, second] =
+        ["Assets:Checking", "Assets:Savings"].map(|name| {
+            book.call("save_account", json!({"name": name, "type": "asset", "opening_balance": 5}))
+                ["proposal"]
+                .take()
+        });
+    book.call("confirm", json!({"proposal": first, "with": [second]}));
+    assert_has(&book.call("balance_sheet", json!({})), json!({"total_assets": "10.00"}));
 }

@@ -287,3 +287,56 @@ fn what_a_backend_remembers_ends_with_a_rollback_or_anothers_change() {
         other.run("SELECT balance.set_min_balance($book, $a, 0)");
     }
 }
+
+#[test]
+fn captures_releases_and_reversals_of_their_own_rows_do_not_conflict() {
+    at_each_level(|_, connect| {
+        let ids = |call: &str| {
+            let made = connect().run(&format!(
+                "SELECT balance.{call}($book, $bank, $b, 1) FROM generate_series(1, {RACERS} * 10)"
+            ));
+            made.lines().map(str::to_owned).collect::<Vec<_>>()
+        };
+        for (call, ids) in
+            [("capture", ids("hold")), ("release", ids("hold")), ("reverse_entry", ids("transfer"))]
+        {
+            race(connect, 10, "none", |racer, round| {
+                format!(
+                    "SELECT balance.{call}($book, {}), pg_sleep(0.002)",
+                    ids[racer * 10 + round]
+                )
+            });
+        }
+        assert_eq!(connect().balances(), "100.00|60.00");
+    });
+}
+
+#[test]
+fn a_limit_set_while_a_report_reads_the_accounts_still_holds() {
+    let wallets = Wallets::new();
+    let (mut reader, mut limiter) = (wallets.connect(), wallets.connect());
+    let last = reader.run(
+        "SELECT max(id) FROM (SELECT balance.create_account($book, 'W' || n, 'liability') AS id FROM generate_series(1, 3000) n) made
+         WHERE balance.transfer($book, $bank, id, 1) > 0",
+    );
+    let report = format!("SELECT balance.call('{}', 'trial_balance')", wallets.book.secret);
+    for delay in 0..10 {
+        limiter.run(&format!("SELECT balance.set_min_balance($book, {last}, NULL)"));
+        limiter.run(&format!("BEGIN; SELECT balance.set_min_balance($book, {last}, 0)"));
+        std::thread::scope(|scope| {
+            scope.spawn(|| reader.run(&report));
+            std::thread::sleep(Duration::from_millis(delay * 8));
+            limiter.run("COMMIT");
+        });
+        reader.refuses("23B04", &format!("SELECT balance.transfer($book, {last}, $bank, 2)"));
+    }
+}
+
+#[test]
+fn a_closed_hold_frees_exactly_its_money_within_a_transaction() {
+    let wallets = Wallets::new();
+    let mut app = wallets.connect();
+    app.run("BEGIN; SELECT balance.capture($book, balance.hold($book, $a, $b, 60), 10), balance.release($book, balance.hold($book, $a, $b, 90))");
+    app.run("SELECT balance.transfer($book, $a, $b, 90)");
+    app.refuses("23B04", "SELECT balance.transfer($book, $a, $b, 0.01)");
+}

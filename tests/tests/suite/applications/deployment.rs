@@ -198,3 +198,31 @@ fn a_dump_of_a_locked_book_restores_into_a_new_cluster_with_its_guards() {
         assert_eq!(new.client().id("SELECT count(*) FROM balance.entries"), 0);
     }
 }
+
+#[test]
+fn books_that_lost_their_guards_are_refused_and_can_be_rescued() {
+    let server = Server::start();
+    let wallets = Wallets::on(&server);
+    let mut admin = server.admin();
+    admin.run("DROP EXTENSION balance CASCADE; CREATE EXTENSION balance");
+    admin.refuses("XX000", "SELECT balance.migrate()");
+    wallets.connect().refuses("XX000", "SELECT balance.transfer($book, $a, $b, 1)");
+
+    let url = |url: &str, database: &str| format!("{}/{database}", url.rsplit_once('/').unwrap().0);
+    let [fresh, rescued] = ["fresh", "rescued"].map(|name| {
+        admin.run(&format!("CREATE DATABASE {name}"));
+        url(&server.admin_url, name)
+    });
+    Sql::connect(&fresh).run("CREATE EXTENSION balance; SELECT balance.migrate()");
+    let script = r#"{ "$0" --section=pre-data "$2"; "$0" --section=data "$3"; "$0" --section=post-data "$2"; } | "$1" -X -vON_ERROR_STOP=1 "$4""#;
+    succeeds(
+        Command::new("sh")
+            .args(["-c", script])
+            .args(["pg_dump", "psql"].map(postgres_program))
+            .args([&fresh, &server.admin_url, &rescued]),
+    );
+    let mut application = wallets.connect_to(&url(&wallets.url, "rescued"));
+    application.run("SELECT balance.transfer($book, $a, $b, 1)");
+    assert_eq!(application.balances(), "99.00|1.00");
+    Sql::connect(&rescued).refuses("23B06", "DELETE FROM balance.entry");
+}
