@@ -40,7 +40,7 @@ fn migrate() -> Result<i32> {
 
 /// `DROP EXTENSION … CASCADE` leaves the rows, and takes the triggers and policies with it.
 pub fn check_guarded() -> Result<()> {
-    if Table::read(c"book").has_triggers() {
+    if Table::read(c"book").guards_deletes() {
         return Ok(());
     }
     Err(Code::Internal.error(

@@ -28,9 +28,15 @@ impl Table {
         Table::open(name, pg_sys::RowExclusiveLock)
     }
 
-    pub fn has_triggers(&self) -> bool {
+    /// Whether a trigger runs before a DELETE statement.
+    pub fn guards_deletes(&self) -> bool {
         // SAFETY: the relation is open.
-        unsafe { !(*self.relation).trigdesc.is_null() }
+        unsafe {
+            (*self.relation)
+                .trigdesc
+                .as_ref()
+                .is_some_and(|triggers| triggers.trig_delete_before_statement)
+        }
     }
 
     fn open(name: &'static CStr, lock: u32) -> Table {
