@@ -18,7 +18,6 @@ CREATE TABLE balance.trade (
 );
 COMMENT ON TABLE balance.trade IS 'The entries with a line in each security. Lots are derived from them.';
 CALL pg_temp.refuse('INSERT OR UPDATE OR DELETE OR TRUNCATE', 'balance.trade');
--- An application's post runs as its own login, and is checked against the trades before it.
 
 CREATE TABLE balance.share_grant (
     book_id      bigint NOT NULL REFERENCES balance.book,
