@@ -62,8 +62,8 @@ impl FromStr for CurrencyCode {
                 Ok(CurrencyCode(code))
             }
             _ => Err(Error::invalid(
-                format!("{} is not a currency code.", quoted(text)),
-                "Use an ISO 4217 code such as EUR or USD.",
+                format!("{} is not a currency code or symbol.", quoted(text)),
+                "Use an ISO 4217 code such as EUR, or a symbol such as BRK.B: up to 16 letters, digits and . _ -",
             )),
         }
     }

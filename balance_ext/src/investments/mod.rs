@@ -1,6 +1,7 @@
 //! Securities: trades, the lots that follow from them, and grants that vest.
 
 mod accounts;
+mod booking;
 mod grants;
 mod history;
 mod holdings;

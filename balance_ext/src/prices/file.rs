@@ -25,6 +25,7 @@ pub struct Spelling {
 pub struct Skipped {
     /// A history can so be read again after a lock.
     pub on_locked_days: usize,
+    without_a_price: usize,
     /// The ECB still lists some that are long gone.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     unknown_currencies: BTreeSet<CurrencyCode>,
@@ -64,7 +65,7 @@ pub fn read(book: &Book, text: &str, spelling: Spelling) -> Result<(Vec<Price>, 
         }
         Ok(())
     };
-    file.each(&context, take).map_err(|Fault(error)| error)?;
+    skipped.without_a_price = file.each(&context, take).map_err(|Fault(error)| error)?;
     if prices.is_empty() && skipped.on_locked_days == 0 {
         return Err(Code::UnreadableFile.error(
             "The file has a header, but no price in a known currency.",

@@ -236,7 +236,7 @@ fn the_command_reads_the_ecbs_history_and_passes_over_locked_days() {
     };
     assert_has(
         &read(),
-        json!({"added": 6, "skipped": {"on_locked_days": 3, "unknown_currencies": ["ROL"]}}),
+        json!({"added": 6, "skipped": {"on_locked_days": 3, "without_a_price": 2, "unknown_currencies": ["ROL"]}}),
     );
     assert_has(&read(), json!({"added": 0, "unchanged": 6}));
     assert_has(&worth(&book, "2025-02-03"), json!({"net_worth": "80.00"}));

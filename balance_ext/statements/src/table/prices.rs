@@ -17,6 +17,7 @@ const MAX_PRICES: usize = 1_000_000;
 const DATE: &[&str] = &["date", "day", "datum"];
 const COMMODITY: &[&str] = &["commodity", "symbol", "ticker", "security", "wertpapier"];
 const PRICE: &[&str] = &["price", "close", "rate", "kurs", "preis"];
+const NO_PRICE: &[&str] = &["", "N/A", "#N/A", "null"];
 const CURRENCY: &[&str] = &["currency", "währung"];
 
 /// One `commodity` costs `price` in `currency`. The codes are as written.
@@ -76,12 +77,12 @@ impl PriceFile {
         matches!(self.layout, Layout::Euro { .. })
     }
 
-    /// Visits every price. A day without one, such as the ECB's `N/A`, is passed over.
+    /// Visits every price, and returns how many cells have none, such as the ECB's `N/A`.
     pub fn each<'a, E: From<Problem>>(
         &'a self,
         context: &Context,
         mut visit: impl FnMut(PriceRow<'a>) -> Result<(), E>,
-    ) -> Result<(), E> {
+    ) -> Result<usize, E> {
         let mut records = self.grid.records().split_off(self.header);
         let header = records[0];
         let is_remark = |record: &Record| {
@@ -93,13 +94,17 @@ impl PriceFile {
             records.iter().flat_map(|record| self.cells(*record)).map(|(_, price, _)| price);
         let mark = Marks::of(cells).settle(None, self.grid.separator == Some(','), context)?;
 
-        let mut count = 0;
+        let (mut count, mut blank) = (0, 0);
         for (record, date) in records.into_iter().zip(dates) {
             let line = record.line();
             if record.length() > header.length() {
                 return Err(Problem::at_line(line, "it has more cells than the header").into());
             }
             for (commodity, cell, currency) in self.cells(record) {
+                if NO_PRICE.iter().any(|none| cell.eq_ignore_ascii_case(none)) {
+                    blank += 1;
+                    continue;
+                }
                 count += 1;
                 context.step(count);
                 if count > MAX_PRICES {
@@ -111,12 +116,12 @@ impl PriceFile {
                 visit(PriceRow { line, date, commodity, price, currency })?;
             }
         }
-        Ok(())
+        Ok(blank)
     }
 
     /// A record's commodities, prices and currencies.
     fn cells<'a>(&'a self, record: Record<'a>) -> Vec<(&'a str, &'a str, &'a str)> {
-        let mut cells = match &self.layout {
+        match &self.layout {
             &Layout::Rows { commodity, price, currency } => {
                 vec![(record.cell(commodity), record.cell(price), record.cell(currency))]
             }
@@ -124,11 +129,7 @@ impl PriceFile {
                 .iter()
                 .map(|(column, code)| ("EUR", record.cell(*column), code.as_str()))
                 .collect(),
-        };
-        cells.retain(|(_, price, _)| {
-            !["", "N/A", "#N/A", "null"].iter().any(|none| price.eq_ignore_ascii_case(none))
-        });
-        cells
+        }
     }
 }
 
@@ -150,8 +151,8 @@ fn layout(record: Record) -> Option<(usize, Layout)> {
     let is_code = |name: &str| {
         name.len() == 3 && name != "EUR" && name.bytes().all(|byte| byte.is_ascii_alphabetic())
     };
-    // The dollar leads the ECB's table, and tells it from a table of tickers such as BND.
-    (columns.first()?.1 == "USD" && columns.iter().all(|(_, name)| is_code(name)))
+    // The dollar tells the ECB's table from a table of tickers such as BND.
+    (columns.iter().any(|(_, name)| name == "USD") && columns.iter().all(|(_, name)| is_code(name)))
         .then_some((date, Layout::Euro { columns }))
 }
 
