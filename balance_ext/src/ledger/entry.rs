@@ -278,6 +278,13 @@ impl Book {
         sql(reversals, &[&self.id, &ids]).all().into_iter().collect()
     }
 
+    /// The reversed entries dated on or after a day.
+    pub fn reversed_since(&self, day: Date) -> Vec<EntryId> {
+        let reversed = "SELECT e.id FROM balance.reversal r JOIN balance.entry e ON e.book_id = $1 AND e.id = r.entry_id
+                        WHERE r.book_id = $1 AND e.date >= $2";
+        sql(reversed, &[&self.id, &day]).replanned().all()
+    }
+
     pub fn show(&self, entry: &Entry) -> Result<ShownEntry> {
         self.load_accounts(entry.lines.iter().map(|line| line.account));
         let line = |&Line { account, amount, currency, tax_rate }: &Line| {

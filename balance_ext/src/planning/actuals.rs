@@ -117,6 +117,9 @@ impl<'a> Rates<'a> {
 
     /// An amount without a rate adds nothing to a total, and `Notes` names its currency.
     pub fn value(&self, amount: Amount, of: CurrencyCode) -> Amount {
+        if of == self.currency.code {
+            return amount;
+        }
         self.valuation.value(amount, of, self.day).unwrap_or(self.currency.zero())
     }
 }

@@ -8,11 +8,13 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::actuals::{Notes, Rates};
-use super::due::{Due, due_in, entries_on};
-use super::habits::{Habit, MONTHS_LOOKED_AT, unscheduled_spending};
-use super::item::{Item, Kind};
-use crate::ledger::{AccountId, AccountType, Book, Entry};
-use crate::pg::{check_for_cancel, sql};
+use super::due::Due;
+use super::habits::{Habit, PastSpending};
+use super::item::Item;
+use super::matching::due_while_reading;
+use super::purse::{Flow, Purse};
+use crate::ledger::{AccountId, Book};
+use crate::pg::check_for_cancel;
 use crate::prices::Valuation;
 use crate::tool::Read;
 
@@ -63,89 +65,6 @@ struct Point {
     balance: Amount,
 }
 
-#[derive(Clone, Copy, Serialize)]
-struct Flow {
-    income: Amount,
-    expenses: Amount,
-    /// What else changes the balance: money moved in from other accounts, less that moved out.
-    transfers: Amount,
-    /// The part of the change that is planned rather than posted.
-    still_due: Amount,
-}
-
-impl Flow {
-    fn none(currency: Currency) -> Flow {
-        let zero = currency.zero();
-        Flow { income: zero, expenses: zero, transfers: zero, still_due: zero }
-    }
-
-    fn change(self) -> Amount {
-        self.income - self.expenses + self.transfers
-    }
-
-    fn add(&mut self, other: Flow) {
-        self.income += other.income;
-        self.expenses += other.expenses;
-        self.transfers += other.transfers;
-        self.still_due += other.still_due;
-    }
-}
-
-/// The accounts that are projected, in order of id.
-struct Purse {
-    accounts: Vec<AccountId>,
-    currency: Currency,
-    r#type: AccountType,
-}
-
-impl Purse {
-    fn new(book: &Book, account: Option<&str>) -> Result<Purse> {
-        let Some(account) = account else {
-            let everyday = "SELECT id FROM balance.account WHERE book_id = $1
-                 AND (type = 'asset' AND kind IS NULL OR kind IN ('checking', 'savings', 'cash', 'transit', 'card')) ORDER BY id";
-            let accounts = sql(everyday, &[&book.id]).all();
-            return Ok(Purse { accounts, currency: book.currency, r#type: AccountType::Asset });
-        };
-        let account = book.money_account(account)?;
-        let mut accounts = book.subtree(&account);
-        accounts.sort_unstable();
-        Ok(Purse { accounts, currency: book.currency_of(&account)?, r#type: account.r#type })
-    }
-
-    fn holds(&self, account: AccountId) -> bool {
-        self.accounts.binary_search(&account).is_ok()
-    }
-
-    fn posted(&self, book: &Book, rates: &Rates, entry: &Entry) -> Result<Flow> {
-        let mut flow = Flow::none(self.currency);
-        let mut change = Amount::ZERO;
-        for line in &entry.lines {
-            let value = || rates.value(line.amount, line.currency.code);
-            match book.account_with_id(line.account)?.r#type {
-                AccountType::Income => flow.income -= value(),
-                AccountType::Expense => flow.expenses += value(),
-                _ if self.holds(line.account) => change += value(),
-                _ => {}
-            }
-        }
-        flow.transfers += change - flow.change();
-        Ok(flow)
-    }
-
-    fn planned(&self, rates: &Rates, item: &Item) -> Flow {
-        let mut flow = Flow::none(self.currency);
-        let value = || rates.value(item.amount, item.currency.code);
-        match (item.kind, self.holds(item.account.id), self.holds(item.other.id)) {
-            (Kind::Income, true, _) => flow.income = value(),
-            (Kind::Expense, true, _) => flow.expenses = value(),
-            (Kind::Transfer, true, false) => flow.transfers = -value(),
-            (Kind::Transfer, false, true) => flow.transfers = value(),
-            _ => {}
-        }
-        Flow { still_due: flow.change(), ..flow }
-    }
-}
-
 impl Read for Forecast {
     const NAME: &str = "forecast";
     type Answer = Projection;
@@ -155,7 +74,8 @@ impl Read for Forecast {
         // A later start is reached through the months before it.
         let start = first.min(Month::of(book.today));
         let days = Period { from: start.first_day(), to: last.last_day() };
-        let with_history = Period { from: start.plus(-MONTHS_LOOKED_AT).first_day(), ..days };
+        let mut past = PastSpending::before(start);
+        let with_history = Period { from: past.first_day(), ..days };
         let purse = Purse::new(book, self.account.as_deref())?;
         let valuation = Valuation::in_currency(book, purse.currency);
         let rates = Rates::new(&valuation, book.today);
@@ -165,15 +85,19 @@ impl Read for Forecast {
             opening += rates.value(held.amount, held.currency);
         }
         let items = Item::all(book)?;
-        let dues = due_in(book, &items, with_history)?;
-        let entries = entries_on(book, &purse.accounts, with_history)?;
-        let habit = unscheduled_spending(book, &rates, &entries, &dues, start)?;
-
         let mut flows = BTreeMap::new();
         let mut add = |day, flow| flows.entry(day).or_insert(Flow::none(purse.currency)).add(flow);
-        for (entry, _) in entries.iter().filter(|(entry, _)| days.contains(entry.date)) {
-            add(entry.date, purse.posted(book, &rates, entry)?);
-        }
+        let dues =
+            due_while_reading(book, &items, with_history, &purse.accounts, |entry, stands| {
+                let flow = purse.posted(book, &rates, entry)?;
+                if days.contains(entry.date) {
+                    add(entry.date, flow);
+                } else if stands {
+                    past.add(entry, flow.expenses);
+                }
+                Ok(())
+            })?;
+        let habit = past.unscheduled(&dues, purse.currency);
         // What is overdue can be paid today at the earliest.
         let now = if start == Month::of(book.today) { book.today } else { days.from };
         let is_open =

@@ -5,8 +5,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::actuals::{Figures, Notes, Rates, Share, percent, shares};
-use super::due::{ShownDue, Totals, due_in};
+use super::due::{ShownDue, Totals};
 use super::item::Item;
+use super::matching::due_in;
 use crate::ledger::{AccountType, Book};
 use crate::prices::Valuation;
 use crate::tool::Read;

@@ -7,8 +7,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::actuals::{Notes, Rates};
-use super::due::{Totals, due_in};
+use super::due::Totals;
 use super::item::{Item, Kind, ShownItem};
+use super::matching::due_in;
 use crate::ledger::{Book, EntryId};
 use crate::page::{Limit, read_cursor};
 use crate::prices::Valuation;

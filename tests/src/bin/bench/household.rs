@@ -6,7 +6,8 @@ use serde_json::{Value, json};
 use crate::history::book_with_history;
 use crate::measure::{header, median_milliseconds, row};
 
-const RUNS: usize = 21;
+/// A key may have 100 open previews.
+const RUNS: usize = 15;
 const BUDGETED: [&str; 8] =
     ["Housing", "Food", "Restaurants", "Transport", "Health", "Clothing", "Leisure", "Travel"];
 const FRIENDS: [&str; 8] = ["Ann", "Ben", "Cy", "Di", "Ed", "Flo", "Gus", "Hal"];
