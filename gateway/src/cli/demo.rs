@@ -1,10 +1,12 @@
-//! `balance demo`: a month of made-up books, from the statement to the lock.
+//! `balance demo`: a month of made-up books, from the statement to the lock, and a household.
 
 use std::fs;
 
+use balance_core::{Date, Month};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use super::demo_household::{self, Call, TRIP};
 use super::init::{admit_assistant, create_owner};
 use super::output::Output;
 use super::render::{self, indent};
@@ -15,6 +17,7 @@ use crate::failure::{AtPath, Failure, Result};
 use crate::statement_file::IMPORT_TOOL;
 
 const BANK: &str = "Assets:Checking";
+const HOUSEHOLD: &str = "Household";
 const MONTH_END: &str = "2026-03-31";
 /// What an assistant would make of each description: a word in it, the category and its type.
 const CATEGORIES: [(&str, &str, &str); 6] = [
@@ -51,8 +54,8 @@ pub async fn run(output: Output) -> Result<()> {
     let settings = settings?;
     output.result_as(&json!({"settings": settings}), || {
         format!(
-            "\nTo try this book with an assistant, paste this into your MCP client's settings.\n\
-             The next `balance demo` erases it.\n\n{settings:#}\n\n\
+            "\nTo try these books with an assistant, paste this into your MCP client's settings.\n\
+             The next `balance demo` erases them.\n\n{settings:#}\n\n\
              For books of your own:\n\n  {} init --book Home --currency EUR --chart household \
              --assistant write",
             settings["mcpServers"]["balance"]["command"].as_str().unwrap_or("balance")
@@ -70,7 +73,13 @@ async fn tour(server: &Server, output: Output) -> Result<Value> {
     let book = tour.open_book().await?;
     tour.import_and_categorize().await?;
     tour.close_month().await?;
-    admit_assistant(&tour.session, server, book, "write", None).await
+    let (household, today) = tour.record_household().await?;
+    tour.show_household(today).await?;
+
+    let mut settings = admit_assistant(&tour.session, server, book, "write", None).await?;
+    let mut second = admit_assistant(&tour.session, server, household, "write", None).await?;
+    settings["mcpServers"]["balance-household"] = second["mcpServers"]["balance"].take();
+    Ok(settings)
 }
 
 struct Tour {
@@ -145,6 +154,72 @@ impl Tour {
         self.step("Verify the whole book", "verify_book", &json!({})).await.map(drop)
     }
 
+    async fn record_household(&self) -> Result<(i64, Date)> {
+        let book = json!({"name": HOUSEHOLD, "currency": "EUR", "chart": "household"});
+        let book: i64 =
+            database::parse(&self.session.call("create_book", &book).await?["book"]["id"])?;
+        let partner = json!({"book": book, "email": "partner@example.com", "role": "editor"});
+        self.session.manage("add_member", &partner).await?;
+        let listed = self.session.call("list_accounts", &json!({"book": book, "limit": 1})).await?;
+        let today = database::parse(&listed["as_of"])?;
+        let calls = demo_household::calls(today);
+        self.output.say(&format!(
+            "\nA second book: two years of a made-up couple, in euros, dollars and yen, with a share \
+             grant and a trip.\nRecording it with {} tool calls…",
+            calls.len()
+        ))?;
+        for Call { tool, mut arguments, .. } in calls {
+            arguments["book"] = json!(book);
+            self.apply(tool, arguments).await?;
+        }
+        Ok((book, today))
+    }
+
+    /// Each answer is cut to the fields that answer its question.
+    async fn show_household(&self, today: Date) -> Result<()> {
+        let month = Month::of(today).plus(-1);
+        let food = json!({"from": month.first_day(), "to": month.last_day(), "category": "Food"});
+        for (title, tool, mut arguments, fields) in [
+            (
+                "What did food cost last month, and the month before?",
+                "spending_by_category",
+                food,
+                "from to total change rows category amount percent previous",
+            ),
+            (
+                "Did we keep to our budgets?",
+                "budget_status",
+                json!({"month": month}),
+                "month rows category budgeted carried spent remaining pace",
+            ),
+            (
+                "Where will the accounts stand?",
+                "forecast",
+                json!({"months": 3}),
+                "months month income expenses closing_balance closing_balance_with_estimate lowest_point date balance",
+            ),
+            (
+                "Who still owes what for the trip?",
+                "shared_balances",
+                json!({"group": TRIP}),
+                "payments from to amount currency",
+            ),
+            (
+                "What shares do we hold?",
+                "list_holdings",
+                json!({}),
+                "holdings symbol quantity currency cost value gain",
+            ),
+            ("What are we worth?", "net_worth", json!({}), "currency assets liabilities net_worth"),
+        ] {
+            arguments["book"] = json!(HOUSEHOLD);
+            let mut result = self.session.call(tool, &arguments).await?;
+            keep_fields(&mut result, fields);
+            self.show(title, tool, &render::result(&result))?;
+        }
+        Ok(())
+    }
+
     async fn apply(&self, tool: &str, arguments: Value) -> Result<Value> {
         let preview = self.session.call(tool, &arguments).await?;
         self.session.confirm(&preview).await
@@ -158,5 +233,16 @@ impl Tour {
 
     fn show(&self, title: &str, tool: &str, text: &str) -> Result<()> {
         self.output.say(&format!("\n== {title} ({tool})\n\n{}", indent(text)))
+    }
+}
+
+fn keep_fields(value: &mut Value, names: &str) {
+    match value {
+        Value::Array(items) => items.iter_mut().for_each(|item| keep_fields(item, names)),
+        Value::Object(fields) => fields.retain(|name, field| {
+            keep_fields(field, names);
+            names.split(' ').any(|kept| kept == name)
+        }),
+        _ => {}
     }
 }

@@ -4,6 +4,7 @@ mod alerts;
 mod approve;
 mod call;
 mod demo;
+mod demo_household;
 mod destination;
 mod export;
 mod import;
@@ -55,7 +56,7 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Take a tour on a sample book, apart from your own
+    /// Take a tour of two sample books, apart from your own
     Demo,
     Init(init::Init),
     Call(call::Call),

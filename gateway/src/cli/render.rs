@@ -7,9 +7,11 @@ use crate::failure::Failure;
 
 /// jsonb sorts fields by length, so reading order has to be restored. Others go where `*` is.
 const ORDER: &str = "ok id proposal at date from to as_of period email name book tool account bank_account \
-    payee description memo type kind role scope status outcome rows total count \
-    first_date last_date new duplicates pending * opening inflow outflow closing debit credit \
-    amount currency sum sums balance balances book_balance closing_balance difference lines totals";
+    month category symbol payee description memo type kind role scope status outcome rows total count \
+    first_date last_date new duplicates pending budgeted carried spent remaining quantity cost value gain \
+    income expenses net * opening inflow outflow closing debit credit amount percent previous currency \
+    sum sums balance balances book_balance closing_balance closing_balance_with_estimate difference \
+    lines totals";
 
 /// A statement's sections with their totals, and its bottom line.
 const STATEMENTS: [(&[&str], Option<&str>); 2] =

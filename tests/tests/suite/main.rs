@@ -8,6 +8,7 @@ mod audit;
 mod banking;
 mod catalogue;
 mod cli;
+mod demo_household;
 mod docs;
 mod documents;
 mod embedded;
