@@ -18,11 +18,14 @@ pub struct Change {
 impl Book {
     /// Whether anything owned, owed or contributed was ever in another currency than the book's.
     pub fn has_other_currencies(&self) -> bool {
+        // Three ranges of an index: with OR, the planner walks every account in the book's currency.
         sql(
-            "SELECT EXISTS (SELECT FROM balance.account a, LATERAL (
-                 SELECT FROM balance.total WHERE book_id = $1 AND account_id = a.id AND currency <> $2 LIMIT 1) other
-             WHERE a.book_id = $1 AND type IN ('asset', 'liability', 'equity')
-                 AND (a.currency IS NULL OR a.currency < $2 OR a.currency > $2))",
+            "WITH holder AS NOT MATERIALIZED (
+                 SELECT id, currency FROM balance.account WHERE book_id = $1 AND type IN ('asset', 'liability', 'equity'))
+             SELECT EXISTS (SELECT FROM (
+                 SELECT id FROM holder WHERE currency < $2 UNION ALL SELECT id FROM holder WHERE currency > $2
+                 UNION ALL SELECT id FROM holder WHERE currency IS NULL) a, LATERAL (
+                 SELECT FROM balance.total WHERE book_id = $1 AND account_id = a.id AND currency <> $2 LIMIT 1) other)",
             &[&self.id, &self.currency.code],
         )
         .one()
