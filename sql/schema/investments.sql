@@ -30,6 +30,7 @@ CREATE TABLE balance.share_grant (
     cliff_months integer NOT NULL CHECK (cliff_months BETWEEN 0 AND months),
     every_months integer NOT NULL CHECK (every_months BETWEEN 1 AND months),
     ends_on      date,
+    saved_at     timestamptz NOT NULL DEFAULT clock_timestamp(),
     PRIMARY KEY (book_id, folded_name)
 );
 COMMENT ON TABLE balance.share_grant IS 'Shares that vest over time. It is a plan, and posts nothing.';

@@ -2,42 +2,15 @@
 
 use std::rc::Rc;
 
-use balance_core::text::fold;
 use balance_core::{Amount, Code, CurrencyCode, Date, Error, Result, account_name};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::kinds::suggested_kind;
 use super::opening::{Opened, set_opening};
 use crate::banking;
 use crate::ledger::{Account, AccountKind, AccountType, Book, NewAccount};
 use crate::tool::{Effect, Write};
-
-/// Words in the name of an asset that is not cash, which `cash_flow` would otherwise take it for.
-const NOT_CASH: &[(AccountKind, &[&str])] = &[
-    (AccountKind::Receivable, &["receivable", "debtor", "forderung"]),
-    (AccountKind::Brokerage, &["broker", "investment", "portfolio", "depot"]),
-    (
-        AccountKind::Property,
-        &[
-            "equipment",
-            "inventory",
-            "vehicle",
-            "property",
-            "building",
-            "furniture",
-            "machine",
-            "real estate",
-            "fixed asset",
-            "prepaid",
-            "depreciation",
-            "ausstattung",
-            "vorräte",
-            "fahrzeug",
-            "immobilie",
-            "anlagevermögen",
-        ],
-    ),
-];
 
 /// Creates an account or category, with missing parents, or changes the one that `account` names.
 /// The type and currency of a used account are fixed.
@@ -177,15 +150,11 @@ impl SaveAccount {
                 "To change one, name it in `account`.",
             ));
         };
-        let folded = fold(name);
-        let named = NOT_CASH.iter().find(|(_, words)| {
-            r#type == AccountType::Asset && words.iter().any(|word| folded.contains(word))
-        });
         let parent = account_name::parent(name).and_then(|parent| book.account_at(parent));
         let inherited = parent
             .and_then(|parent| parent.kind)
             .filter(|kind| *kind < AccountKind::SalesTax && kind.account_type() == Some(r#type));
-        let kind = self.kind.or(inherited).or(named.map(|(kind, _)| *kind));
+        let kind = self.kind.or(inherited).or_else(|| suggested_kind(name, r#type));
         book.create_account(NewAccount {
             kind,
             code: self.code.as_deref(),

@@ -98,6 +98,9 @@ impl Write for CorrectEntry {
 
     fn apply(self, book: &Book) -> Result<Corrected> {
         let original = book.entry(self.entry)?;
+        if self.amount.is_some() {
+            crate::sharing::check_amount_can_change(book, original.id)?;
+        }
         let reversal = original.reversal(book, None, None);
         let lines = self.corrected_lines(book, &original.lines)?;
         let replacement = Draft {

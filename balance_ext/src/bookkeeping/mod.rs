@@ -5,6 +5,7 @@ mod books;
 mod closing;
 mod correcting;
 mod finding;
+mod kinds;
 mod listing;
 mod opening;
 mod recording;

@@ -9,8 +9,8 @@ use serde::{Deserialize, Serialize};
 use super::security::check_symbol;
 use crate::ledger::Book;
 use crate::page::{Limit, read_cursor};
-use crate::pg::{FromRow, Row, sql};
-use crate::prices::{Gaps, ShownPrice, Valuation};
+use crate::pg::{FromRow, Row, Timestamp, sql};
+use crate::prices::{Gaps, ShownPrice, Split, Valuation};
 use crate::tool::{Effect, Read, Write};
 
 const MOST_GRANTS: usize = 60;
@@ -37,9 +37,21 @@ impl FromRow for Grant {
     }
 }
 
-fn grants(book: &Book) -> Vec<Grant> {
-    sql("SELECT * FROM balance.share_grant WHERE book_id = $1 ORDER BY folded_name", &[&book.id])
-        .all()
+/// The grants, in today's shares: a split that was recorded after one was saved applies to it.
+fn grants(book: &Book) -> Result<Vec<Grant>> {
+    let stored = "SELECT * FROM balance.share_grant WHERE book_id = $1 ORDER BY folded_name";
+    let since = "SELECT id FROM balance.trade t JOIN balance.entries e ON (e.book_id, id) = (t.book_id, entry_id)
+                 WHERE t.book_id = $1 AND symbol = $2 AND created_at > $3 AND date BETWEEN $4 AND $5
+                     AND metadata ? 'split' AND reversed_by IS NULL AND reverses IS NULL";
+    let after_splits = |(mut grant, saved_at): (Grant, Timestamp)| {
+        let splits = sql(since, &[&book.id, &grant.symbol, &saved_at, &grant.vesting.start, &book.today]).all();
+        for ratio in book.entries(&splits).iter().filter_map(|entry| Split::of(entry)) {
+            let unit = Currency { code: grant.symbol, places: Currency::MOST_PLACES };
+            grant.vesting.shares = unit.round(ratio.of(grant.vesting.shares.decimal())?).trimmed();
+        }
+        Ok(grant)
+    };
+    sql(stored, &[&book.id]).all().into_iter().map(after_splits).collect()
 }
 
 /// Saves a grant of shares that vest over time, or changes the one with this name. It posts
@@ -105,7 +117,7 @@ impl Write for SaveGrant {
             let message = "The grant's name is empty or has a control character.";
             return Err(Error::invalid(message, "Use one such as \"2026 refresher\"."));
         }
-        let (folded, all) = (fold(name), grants(book));
+        let (folded, all) = (fold(name), grants(book)?);
         let was = all.iter().find(|grant| fold(&grant.name) == folded).cloned();
         book.touch("grants", name);
         sql(
@@ -237,7 +249,7 @@ impl Read for UpcomingVesting {
         let period = Period::new(self.from.unwrap_or(book.today), self.to)?;
         let valuation = Valuation::new(book);
         let (mut vests, mut standings) = (Vec::new(), Vec::new());
-        for grant in grants(book) {
+        for grant in grants(book)? {
             let (symbol, tranches) = (grant.symbol, grant.vesting.tranches());
             for &Tranche { date, shares } in
                 tranches.iter().filter(|tranche| period.contains(tranche.date))

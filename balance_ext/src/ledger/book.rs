@@ -125,13 +125,17 @@ impl Book {
         }
     }
 
-    /// For a pair of optional arguments.
+    /// For a pair of optional arguments. The best-known crypto currencies need no `places`.
     pub fn define_currency_if_named(
         &self,
         code: Option<CurrencyCode>,
         places: Option<u32>,
     ) -> Result<()> {
+        const CRYPTO: [&str; 8] = ["BTC", "ETH", "LTC", "SOL", "XRP", "ADA", "USDT", "USDC"];
         match (code, places) {
+            (Some(code), None) if CRYPTO.contains(&code.as_str()) && self.currency_named(code).is_err() => {
+                self.define_currency(code, Some(Currency::MOST_PLACES)).map(drop)
+            }
             (Some(code), _) => self.define_currency(code, places).map(drop),
             (None, None) => Ok(()),
             (None, Some(_)) => Err(Error::invalid(
@@ -180,7 +184,7 @@ pub(super) fn currency_in(book: BookId, code: CurrencyCode) -> Result<Currency> 
     Currency::iso(code).or_else(defined).ok_or_else(|| {
         Error::invalid(
             format!("{code} is not a currency of ISO 4217 or of this book."),
-            "Check the code. To add a unit such as BTC, create an account with it and its `places`.",
+            "Check the code. To add a unit such as points, create an account with it and its `places`.",
         )
     })
 }

@@ -14,5 +14,5 @@ mod settlement;
 
 pub use balances::SharedBalances;
 pub use expense::AddSharedExpense;
-pub use record::{RemoveShared, entries_of_group, follow_correction};
+pub use record::{RemoveShared, check_amount_can_change, entries_of_group, follow_correction};
 pub use settlement::RecordSettlement;

@@ -11,7 +11,7 @@ use crate::ledger::{Account, Book, Draft, Line, ShownEntry};
 pub struct Payment {
     account: Option<Rc<Account>>,
     /// What the account paid or received, in its own currency.
-    to_amount: Option<Amount>,
+    pub to_amount: Option<Amount>,
     row: Option<BankRow>,
 }
 

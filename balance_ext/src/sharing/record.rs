@@ -184,8 +184,7 @@ pub fn entries_of_group(book: &Book, group: &str) -> Result<Vec<i64>> {
 
 /// Moves a record to the entry that replaced its own, and takes on what that changed for friends.
 pub fn follow_correction(book: &Book, original: EntryId, replacement: EntryId) -> Result<()> {
-    let of_entry = "SELECT * FROM balance.shared_record WHERE book_id = $1 AND entry_id = $2";
-    let Some(listed) = sql(of_entry, &[&book.id, &original]).optional::<Listed>() else {
+    let Some(listed) = of_entry(book, original) else {
         return Ok(());
     };
     let (old, new) = (book.entry(original)?, book.entry(replacement)?);
@@ -253,4 +252,19 @@ impl Write for RemoveShared {
         book.touch("shared_records", id);
         Ok(Removed { record: id, removed: record, entry })
     }
+}
+
+/// A shared bill's entry has only our part of it, so a new amount there would be nobody's share.
+pub fn check_amount_can_change(book: &Book, entry: EntryId) -> Result<()> {
+    match of_entry(book, entry) {
+        Some(listed) if listed.record.kind != RecordKind::Settlement => Err(balance_core::Error::invalid(
+            format!("Entry {entry} is our part of a shared bill, whose amount would have to be split again."),
+            "Take it out with remove_shared, and add it anew with add_shared_expense.",
+        )),
+        _ => Ok(()),
+    }
+}
+
+fn of_entry(book: &Book, entry: EntryId) -> Option<Listed> {
+    sql("SELECT * FROM balance.shared_record WHERE book_id = $1 AND entry_id = $2", &[&book.id, &entry]).optional()
 }

@@ -12,6 +12,7 @@ use super::payment::Payment;
 use super::record::{Part, Record, RecordKind, Recorded};
 use crate::banking::TransactionId;
 use crate::ledger::{Book, Draft, EntryKind};
+use crate::prices::Valuation;
 use crate::tool::Write;
 
 /// Records a payment that clears shared debts, wholly or partly: between "us" and a friend, or two
@@ -22,9 +23,9 @@ pub struct RecordSettlement {
     date: Option<Date>,
     from: String,
     to: String,
-    /// Of debt cleared.
+    /// Of debt cleared, or as paid: then the book's price converts it.
     amount: Option<Amount>,
-    /// The debt's.
+    /// Of `amount`.
     currency: Option<CurrencyCode>,
     /// Ours, that paid or received.
     account: Option<String>,
@@ -42,9 +43,9 @@ impl Write for RecordSettlement {
     type Effect = Recorded;
 
     fn apply(self, book: &Book) -> Result<Recorded> {
-        let payment =
+        let mut payment =
             Payment::new(book, self.account.as_deref(), self.to_amount, self.transaction)?;
-        let (amount, currency) = payment.amount(book, self.amount, self.currency)?;
+        let (mut amount, mut currency) = payment.amount(book, self.amount, self.currency)?;
         let date = payment.date(book, self.date)?;
         let group = self.group.as_deref().map(|group| groups::find(book, group)).transpose()?;
         let mut friends = Friends::load(book);
@@ -52,9 +53,19 @@ impl Write for RecordSettlement {
         if from == to {
             return Err(Error::invalid("`from` and `to` are the same.", "Name two people."));
         }
-        let paid = Debt { from: from.clone(), to: to.clone(), amount };
         let debts = debts::load(book, &friends, group.as_deref());
-        check_currency(&debts, &paid, currency)?;
+        let mut description = format!("Settlement from {from} to {to}");
+        if let Some(owed) = owed_instead(&debts, (&from, &to), currency) {
+            let owed = book.currency_named(owed)?;
+            let cleared = Valuation::new(book).convert(amount, currency.code, owed, date);
+            let cleared = cleared.filter(|cleared| cleared.is_positive() && self.to_amount.is_none());
+            description += &format!(", paid as {amount} {currency} and valued at the book's price");
+            if from == US || to == US {
+                payment.to_amount = Some(amount);
+            }
+            (amount, currency) = (cleared.ok_or_else(|| no_price(owed, currency))?, owed);
+        }
+        let paid = Debt { from: from.clone(), to: to.clone(), amount };
         let changes = changes(debts, paid, currency, &group);
         for owing in &changes {
             book.witness(&(&owing.group, owing.ordered()));
@@ -72,7 +83,6 @@ impl Write for RecordSettlement {
             }
         }
         lines.extend(payment.lines(book, received, currency)?);
-        let description = format!("Settlement from {from} to {to}");
         let draft = Draft {
             kind: Some(EntryKind::Transfer),
             payee: Some(if from == US { to.clone() } else { from.clone() }),
@@ -87,29 +97,31 @@ impl Write for RecordSettlement {
     }
 }
 
-/// A payment in a currency that is not owed would leave the debt standing, and start another.
-fn check_currency(debts: &[Owing], paid: &Debt<String>, currency: Currency) -> Result<()> {
+/// The currency of the debt, if it is not the payment's. Left as it is, such a payment would leave
+/// the debt standing and start another.
+fn owed_instead(debts: &[Owing], (from, to): (&String, &String), currency: Currency) -> Option<CurrencyCode> {
     let netted = debts::netted(debts);
     let is_owed = |code: CurrencyCode| {
         let debts = netted.iter().filter(|owing| owing.currency == code);
         let debts: Vec<_> = debts.map(|owing| owing.debt.clone()).collect();
         let positions = positions(&debts);
-        debts.iter().any(|debt| (&debt.from, &debt.to) == (&paid.from, &paid.to))
-            || positions.get(&paid.from).is_some_and(|owed| owed.is_positive())
-                && positions.get(&paid.to).is_some_and(|owed| owed.is_negative())
+        debts.iter().any(|debt| (&debt.from, &debt.to) == (from, to))
+            || positions.get(from).is_some_and(|owed| owed.is_positive())
+                && positions.get(to).is_some_and(|owed| owed.is_negative())
     };
     let mut currencies: Vec<_> = netted.iter().map(|owing| owing.currency).collect();
     currencies.dedup();
-    match currencies.into_iter().find(|code| is_owed(*code)) {
-        Some(other) if !is_owed(currency.code) => Err(Error::invalid(
-            format!("The debt is in {other}, and none is in {currency}."),
-            format!(
-                "Give the {other} that this clears as `amount` with currency {other}, and what \
-                 our account paid or received as `to_amount`. Balance assumes no rate."
-            ),
-        )),
-        _ => Ok(()),
-    }
+    currencies.into_iter().find(|code| is_owed(*code)).filter(|_| !is_owed(currency.code))
+}
+
+fn no_price(owed: Currency, paid: Currency) -> Error {
+    Error::invalid(
+        format!("The debt is in {owed}, and none is in {paid}."),
+        format!(
+            "Give the {owed} that this clears as `amount` with currency {owed}, and what our account \
+             paid or received as `to_amount`. Or set a price for that day."
+        ),
+    )
 }
 
 /// What the payment adds to the debts: the opposite of each part that it clears, and what is left.

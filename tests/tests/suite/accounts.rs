@@ -182,9 +182,9 @@ fn other_units_are_defined_with_their_places() {
     book.refuses(
         "invalid_argument",
         "save_account",
-        json!({"name": "Coins", "type": "asset", "currency": "BTC"}),
+        json!({"name": "Coins", "type": "asset", "currency": "POINTS"}),
     );
-    book.apply("save_account", json!({"name": "Coins", "type": "asset", "currency": "btc", "places": 8, "opening_balance": "0.5", "opening_date": "2026-01-01"}));
+    book.apply("save_account", json!({"name": "Coins", "type": "asset", "currency": "btc", "opening_balance": "0.5", "opening_date": "2026-01-01"}));
     assert_eq!(book.balances("Coins", "2026-01-01"), json!({"BTC": "0.50000000"}));
     book.refuses(
         "invalid_argument",
