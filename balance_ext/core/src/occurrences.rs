@@ -33,7 +33,12 @@ impl Fit {
     /// `None` if the payment is something else.
     pub fn new(planned: Amount, paid: Amount, named: bool, same_account: bool) -> Option<Fit> {
         let off = (paid - planned).abs().decimal();
-        (named || off <= planned.decimal() * TOLERANCE).then(|| Fit {
+        let fits = match (named, same_account) {
+            (true, _) => paid + paid > planned && paid <= planned + planned,
+            (false, true) => off <= planned.decimal() * TOLERANCE,
+            (false, false) => off.is_zero(),
+        };
+        fits.then(|| Fit {
             unnamed: !named,
             deviation: off / planned.decimal(),
             other_account: !same_account,
@@ -83,6 +88,31 @@ pub fn pair<Payment: Copy + Ord + std::hash::Hash>(
         }
     }
     occurrences
+}
+
+/// Lets unused payments that add up to exactly an item's amount, such as rent in two halves, stand
+/// for a date that is still open. `parts` are in order of date; the last one used names the payment.
+pub fn pair_parts<Payment: Copy + Eq + std::hash::Hash>(
+    occurrence: &mut Occurrence<Payment>,
+    (schedule, planned): (Schedule, Amount),
+    parts: &[(Date, Amount, Payment)],
+    used: &mut HashSet<Payment>,
+) {
+    let window = window(schedule, occurrence.due);
+    let from = parts.partition_point(|(date, ..)| *date < window.from);
+    let near = parts[from..].iter().take_while(|(date, ..)| *date <= window.to);
+    let (mut taken, mut sum) = (Vec::new(), Amount::ZERO);
+    for &(_, amount, payment) in near.filter(|(.., payment)| !used.contains(payment)) {
+        sum += amount;
+        taken.push(payment);
+        if sum >= planned {
+            break;
+        }
+    }
+    if sum == planned {
+        occurrence.paid_by = taken.last().copied();
+        used.extend(taken);
+    }
 }
 
 #[cfg(test)]

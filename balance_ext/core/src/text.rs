@@ -19,6 +19,15 @@ pub fn contains(text: &str, folded: &str) -> bool {
     fold(text).contains(folded)
 }
 
+/// Whether `words` stands in `text` with no letter or digit touching it.
+pub fn contains_words(text: &str, words: &str) -> bool {
+    text.match_indices(words).any(|(start, _)| {
+        let neighbours =
+            [text[..start].chars().next_back(), text[start + words.len()..].chars().next()];
+        !neighbours.into_iter().flatten().any(char::is_alphanumeric)
+    })
+}
+
 /// Each run of three letters in a folded text, as a number. A text that contains another has all
 /// of its trigrams. Digits are left out: references would make nearly every one of theirs common.
 pub fn trigrams(folded: &str) -> impl Iterator<Item = u64> {

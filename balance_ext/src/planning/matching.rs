@@ -1,8 +1,8 @@
 //! Finding the real entries that stand for recurring items' due dates.
 
 use balance_core::occurrences::{self, Fit, MOST_DAYS_EARLY, MOST_DAYS_LATE};
-use balance_core::text::fold;
-use balance_core::{Code, Date, Period, Result};
+use balance_core::text::{contains_words, fold};
+use balance_core::{Amount, Code, Date, Period, Result};
 use foldhash::{HashMap, HashSet};
 
 use super::due::Due;
@@ -60,6 +60,8 @@ struct Candidates<'a> {
     /// Items' folded names and places, under each account that can stand for their other side.
     wanted: HashMap<AccountId, Vec<(String, usize)>>,
     found: Vec<occurrences::Item<Payment>>,
+    /// For each item, payments from its account that are too small to stand for it alone.
+    parts: Vec<Vec<(Date, Amount, Payment)>>,
     count: usize,
 }
 
@@ -75,7 +77,7 @@ impl<'a> Candidates<'a> {
         }
         let unmatched =
             |item: &Item| occurrences::Item { schedule: item.schedule(), candidates: Vec::new() };
-        Candidates { items, wanted, found: items.iter().map(unmatched).collect(), count: 0 }
+        Candidates { items, wanted, found: items.iter().map(unmatched).collect(), parts: vec![Vec::new(); items.len()], count: 0 }
     }
 
     fn add(&mut self, entry: &Entry) -> Result<()> {
@@ -84,9 +86,12 @@ impl<'a> Candidates<'a> {
             let texts =
                 [&entry.payee, &entry.memo].map(|text| fold(text.as_deref().unwrap_or_default()));
             for (name, place) in wanted {
-                let named = texts.iter().any(|text| text.contains(name));
+                let named = texts.iter().any(|text| contains_words(text, name));
                 if let Some(fit) = fit(&self.items[*place], entry, position, named) {
                     self.found[*place].candidates.push((entry.date, fit, (entry.id, position)));
+                    self.count += 1;
+                } else if let Some(part) = part(&self.items[*place], entry, line) {
+                    self.parts[*place].push((entry.date, part, (entry.id, position)));
                     self.count += 1;
                 }
             }
@@ -106,8 +111,15 @@ impl<'a> Candidates<'a> {
             .for_each(|item| item.candidates.sort_unstable_by_key(|(date, ..)| *date));
         let (mut opened, mut dues) = (HashMap::default(), Vec::new());
         // Dates just outside the period take their own payments, which would otherwise fit inside it.
-        for occurrence in occurrences::pair(&self.found, widened(period, MOST_DAYS_LATE)) {
+        let paired = occurrences::pair(&self.found, widened(period, MOST_DAYS_LATE));
+        let mut used = paired.iter().filter_map(|occurrence| occurrence.paid_by).collect();
+        self.parts.iter_mut().for_each(|parts| parts.sort_unstable_by_key(|&(date, _, payment)| (date, payment)));
+        for mut occurrence in paired {
             let (item, date) = (&self.items[occurrence.item], occurrence.due);
+            if occurrence.paid_by.is_none() {
+                let parts = &self.parts[occurrence.item];
+                occurrences::pair_parts(&mut occurrence, (item.schedule(), item.amount), parts, &mut used);
+            }
             let account = item.account.id;
             let opened = *opened.entry(account).or_insert_with(|| opened_on(book, account));
             if period.contains(date) && date >= opened {
@@ -130,12 +142,22 @@ fn fit(item: &Item, entry: &Entry, position: usize, named: bool) -> Option<Fit> 
         return None;
     }
     let in_currency = line.currency == item.currency;
-    let amounts = [(in_currency || named).then_some(booked), moved.is_positive().then_some(moved)];
+    // An amount in another currency says nothing, so there the name alone decides.
+    let booked = if in_currency { Some(booked) } else { named.then_some(item.amount) };
+    let amounts = [booked, moved.is_positive().then_some(moved)];
     amounts
         .into_iter()
         .flatten()
         .filter_map(|paid| Fit::new(item.amount, paid, named, own().next().is_some()))
         .min()
+}
+
+/// What the line pays towards the item, if that is a tenth of it or more but not all.
+fn part(item: &Item, entry: &Entry, line: &Line) -> Option<Amount> {
+    let paid = -item.signed(line.amount);
+    let from_its_account = entry.lines.iter().any(|line| line.account == item.account.id);
+    let is_part = paid < item.amount && paid.decimal() * rust_decimal::Decimal::TEN >= item.amount.decimal();
+    (line.currency == item.currency && from_its_account && is_part).then_some(paid)
 }
 
 /// The day of the opening balance that the account starts with, which holds all that was due before.

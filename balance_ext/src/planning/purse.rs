@@ -47,7 +47,9 @@ impl Purse {
     pub fn new(book: &Book, account: Option<&str>) -> Result<Purse> {
         let Some(account) = account else {
             let everyday = "SELECT id FROM balance.account WHERE book_id = $1
-                 AND (type = 'asset' AND kind IS NULL OR kind IN ('checking', 'savings', 'cash', 'transit', 'card')) ORDER BY id";
+                 AND (type = 'asset' AND kind IS NULL OR kind IN ('checking', 'savings', 'cash', 'transit', 'card')
+                     OR kind IS NULL AND id IN (SELECT account_id FROM balance.recurring WHERE book_id = $1 AND recurring.kind <> 'transfer'))
+                 ORDER BY id";
             let accounts = sql(everyday, &[&book.id]).all();
             return Ok(Purse { accounts, currency: book.currency, r#type: AccountType::Asset });
         };

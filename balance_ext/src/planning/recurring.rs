@@ -234,6 +234,7 @@ fn check(item: &Item, others: &[Item]) -> Result<()> {
 #[serde(deny_unknown_fields)]
 pub struct RemoveRecurring {
     /// Name or id.
+    #[serde(alias = "name")]
     recurring: Wanted,
 }
 

@@ -211,12 +211,11 @@ fn a_change_of_kind_cannot_change_past_reports() {
 #[test]
 fn previews_that_need_the_same_new_parent_do_not_outdate_each_other() {
     let book = Book::new("empty");
-    let [first, second] =
-        ["Assets:Checking", "Assets:Savings"].map(|name| {
-            book.call("save_account", json!({"name": name, "type": "asset", "opening_balance": 5}))
+    let [first, second] = ["Assets:Checking", "Assets:Savings"].map(|name| {
+        book.call("save_account", json!({"name": name, "type": "asset", "opening_balance": 5}))
                 ["proposal"]
                 .take()
-        });
+    });
     book.call("confirm", json!({"proposal": first, "with": [second]}));
     assert_has(&book.call("balance_sheet", json!({})), json!({"total_assets": "10.00"}));
 }

@@ -389,3 +389,16 @@ fn a_unit_that_was_kept_as_a_currency_becomes_a_security_unless_its_past_is_lock
     book.refuses("period_locked", "record_trade", sale("ETH"));
     book.assert_verifies();
 }
+
+#[test]
+fn a_grant_follows_a_later_split() {
+    let book = Book::new("household");
+    book.apply("save_account", json!({"name": "Assets:Stocks", "type": "asset"}));
+    book.apply("record_trade", json!({"kind": "opening", "date": "2026-01-10", "account": "Stocks", "symbol": "ACME", "quantity": 10, "price": 4}));
+    book.apply("save_grant", json!({"name": "Offer", "symbol": "ACME", "shares": 100, "start": "2026-01-15", "months": 240, "cliff_months": 240}));
+    let split = book.apply("record_trade", json!({"kind": "split", "date": "2026-06-01", "account": "Stocks", "symbol": "ACME", "ratio": "8:1"}));
+    let vests = || book.call("upcoming_vesting", json!({}))["vests"].take();
+    assert_has(&vests(), json!([{"shares": "800", "value": "400.00"}]));
+    book.apply("reverse_entry", json!({"entry": split["entry"]["id"]}));
+    assert_has(&vests(), json!([{"shares": "100", "value": "400.00"}]));
+}

@@ -106,3 +106,24 @@ fn plans_in_another_currency_take_todays_rate_or_name_it_as_missing() {
     );
     assert_eq!(book.call("list_recurring", json!({}))["monthly_expenses"], "62.50");
 }
+
+#[test]
+fn accounts_without_a_kind_count_as_their_names_and_plans_suggest() {
+    let book = Book::new("household");
+    for (name, r#type, balance) in [
+        ("Assets:Main", "asset", 1_000),
+        ("Assets:House", "asset", 300_000),
+        ("Liabilities:Blue", "liability", 200),
+    ] {
+        book.apply(
+            "save_account",
+            json!({"name": name, "type": r#type, "opening_balance": balance}),
+        );
+    }
+    book.apply("save_recurring", json!({"name": "Music", "kind": "expense", "amount": 10, "account": "Blue", "category": "Leisure", "every": "year", "start": book.call("list_books", json!({}))["books"][0]["today"]}));
+    let forecast = book.call("forecast", json!({"months": 1}));
+    balance_tests::assert_has(
+        &forecast["months"],
+        json!([{"expenses": "10.00", "closing_balance": "790.00"}]),
+    );
+}

@@ -150,3 +150,26 @@ fn what_fell_due_before_the_opening_balance_is_in_it() {
     };
     assert_eq!([due("2026-03"), due("2026-04")], ["0.00", "900.00"]);
 }
+
+#[test]
+fn only_a_fitting_payment_or_its_parts_stand_for_a_due_date() {
+    for (payments, is_paid) in [
+        (&[("12", "Checking", "Rent: key copy")][..], false),
+        (&[("600", "Checking", "Current affairs")][..], false),
+        (&[("850", "Cash", "")][..], false),
+        (&[("450", "Checking", "Rent")][..], false),
+        (&[("450", "Checking", ""), ("450", "Checking", "")][..], true),
+        (&[("600", "Cash", "February rent")][..], true),
+    ] {
+        let book = Book::new("household");
+        plan(&book, "Rent", "expense", "900", "Rent", "2026-02-10");
+        for (amount, account, memo) in payments {
+            book.apply("record_transaction", json!({"kind": "expense", "date": "2026-02-05", "amount": amount, "account": account, "category": "Rent", "memo": memo}));
+        }
+        let next =
+            book.call("list_recurring", json!({"as_of": "2026-02-06"}))["items"][0]["next_due"]
+                .take();
+        assert_eq!(next, if is_paid { "2026-03-10" } else { "2026-02-10" }, "{payments:?}");
+        book.apply("remove_recurring", json!({"name": "Rent"}));
+    }
+}

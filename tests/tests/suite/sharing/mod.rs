@@ -51,3 +51,23 @@ fn spent(book: &Book) -> Value {
     book.call("spending_by_category", json!({"from": "2026-01-01", "to": "2026-12-31"}))["total"]
         .take()
 }
+
+#[test]
+fn a_payment_in_another_currency_clears_the_debt_at_the_books_price() {
+    let book = balance_tests::Book::new("household");
+    let bill = book.apply("add_shared_expense", json!({"date": "2026-05-01", "description": "Cabin", "amount": 100, "currency": "USD", "category": "Travel", "paid_by": "Friend", "participants": ["us", "Friend"]}));
+    book.refuses(
+        "invalid_argument",
+        "correct_entry",
+        json!({"entry": bill["entry"]["id"], "amount": 120}),
+    );
+    let payment = json!({"date": "2026-05-09", "from": "us", "to": "Friend", "amount": 36, "currency": "EUR", "account": "Checking"});
+    book.refuses("invalid_argument", "record_settlement", payment.clone());
+    book.apply("set_prices", json!({"prices": [{"date": "2026-05-01", "commodity": "USD", "price": "0.90", "currency": "EUR"}]}));
+    book.apply("record_settlement", payment);
+    assert_eq!(
+        book.call("shared_balances", json!({}))["people"][0]["balances"],
+        json!({"USD": "-10.00"})
+    );
+    assert_eq!(book.balances("Assets:Checking", "2026-05-09"), json!({"EUR": "-36.00"}));
+}
