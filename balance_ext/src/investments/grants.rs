@@ -44,7 +44,9 @@ fn grants(book: &Book) -> Result<Vec<Grant>> {
                  WHERE t.book_id = $1 AND symbol = $2 AND created_at > $3 AND date BETWEEN $4 AND $5
                      AND metadata ? 'split' AND reversed_by IS NULL AND reverses IS NULL";
     let after_splits = |(mut grant, saved_at): (Grant, Timestamp)| {
-        let splits = sql(since, &[&book.id, &grant.symbol, &saved_at, &grant.vesting.start, &book.today]).all();
+        let splits =
+            sql(since, &[&book.id, &grant.symbol, &saved_at, &grant.vesting.start, &book.today])
+                .all();
         for ratio in book.entries(&splits).iter().filter_map(|entry| Split::of(entry)) {
             let unit = Currency { code: grant.symbol, places: Currency::MOST_PLACES };
             grant.vesting.shares = unit.round(ratio.of(grant.vesting.shares.decimal())?).trimmed();

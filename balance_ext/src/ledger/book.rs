@@ -133,7 +133,9 @@ impl Book {
     ) -> Result<()> {
         const CRYPTO: [&str; 8] = ["BTC", "ETH", "LTC", "SOL", "XRP", "ADA", "USDT", "USDC"];
         match (code, places) {
-            (Some(code), None) if CRYPTO.contains(&code.as_str()) && self.currency_named(code).is_err() => {
+            (Some(code), None)
+                if CRYPTO.contains(&code.as_str()) && self.currency_named(code).is_err() =>
+            {
                 self.define_currency(code, Some(Currency::MOST_PLACES)).map(drop)
             }
             (Some(code), _) => self.define_currency(code, places).map(drop),

@@ -77,7 +77,13 @@ impl<'a> Candidates<'a> {
         }
         let unmatched =
             |item: &Item| occurrences::Item { schedule: item.schedule(), candidates: Vec::new() };
-        Candidates { items, wanted, found: items.iter().map(unmatched).collect(), parts: vec![Vec::new(); items.len()], count: 0 }
+        Candidates {
+            items,
+            wanted,
+            found: items.iter().map(unmatched).collect(),
+            parts: vec![Vec::new(); items.len()],
+            count: 0,
+        }
     }
 
     fn add(&mut self, entry: &Entry) -> Result<()> {
@@ -113,12 +119,19 @@ impl<'a> Candidates<'a> {
         // Dates just outside the period take their own payments, which would otherwise fit inside it.
         let paired = occurrences::pair(&self.found, widened(period, MOST_DAYS_LATE));
         let mut used = paired.iter().filter_map(|occurrence| occurrence.paid_by).collect();
-        self.parts.iter_mut().for_each(|parts| parts.sort_unstable_by_key(|&(date, _, payment)| (date, payment)));
+        self.parts
+            .iter_mut()
+            .for_each(|parts| parts.sort_unstable_by_key(|&(date, _, payment)| (date, payment)));
         for mut occurrence in paired {
             let (item, date) = (&self.items[occurrence.item], occurrence.due);
             if occurrence.paid_by.is_none() {
                 let parts = &self.parts[occurrence.item];
-                occurrences::pair_parts(&mut occurrence, (item.schedule(), item.amount), parts, &mut used);
+                occurrences::pair_parts(
+                    &mut occurrence,
+                    (item.schedule(), item.amount),
+                    parts,
+                    &mut used,
+                );
             }
             let account = item.account.id;
             let opened = *opened.entry(account).or_insert_with(|| opened_on(book, account));
@@ -156,7 +169,8 @@ fn fit(item: &Item, entry: &Entry, position: usize, named: bool) -> Option<Fit> 
 fn part(item: &Item, entry: &Entry, line: &Line) -> Option<Amount> {
     let paid = -item.signed(line.amount);
     let from_its_account = entry.lines.iter().any(|line| line.account == item.account.id);
-    let is_part = paid < item.amount && paid.decimal() * rust_decimal::Decimal::TEN >= item.amount.decimal();
+    let is_part =
+        paid < item.amount && paid.decimal() * rust_decimal::Decimal::TEN >= item.amount.decimal();
     (line.currency == item.currency && from_its_account && is_part).then_some(paid)
 }
 

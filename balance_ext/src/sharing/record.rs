@@ -257,14 +257,22 @@ impl Write for RemoveShared {
 /// A shared bill's entry has only our part of it, so a new amount there would be nobody's share.
 pub fn check_amount_can_change(book: &Book, entry: EntryId) -> Result<()> {
     match of_entry(book, entry) {
-        Some(listed) if listed.record.kind != RecordKind::Settlement => Err(balance_core::Error::invalid(
-            format!("Entry {entry} is our part of a shared bill, whose amount would have to be split again."),
-            "Take it out with remove_shared, and add it anew with add_shared_expense.",
-        )),
+        Some(listed) if listed.record.kind != RecordKind::Settlement => {
+            Err(balance_core::Error::invalid(
+                format!(
+                    "Entry {entry} is our part of a shared bill, whose amount would have to be split again."
+                ),
+                "Take it out with remove_shared, and add it anew with add_shared_expense.",
+            ))
+        }
         _ => Ok(()),
     }
 }
 
 fn of_entry(book: &Book, entry: EntryId) -> Option<Listed> {
-    sql("SELECT * FROM balance.shared_record WHERE book_id = $1 AND entry_id = $2", &[&book.id, &entry]).optional()
+    sql(
+        "SELECT * FROM balance.shared_record WHERE book_id = $1 AND entry_id = $2",
+        &[&book.id, &entry],
+    )
+    .optional()
 }

@@ -58,7 +58,8 @@ impl Write for RecordSettlement {
         if let Some(owed) = owed_instead(&debts, (&from, &to), currency) {
             let owed = book.currency_named(owed)?;
             let cleared = Valuation::new(book).convert(amount, currency.code, owed, date);
-            let cleared = cleared.filter(|cleared| cleared.is_positive() && self.to_amount.is_none());
+            let cleared =
+                cleared.filter(|cleared| cleared.is_positive() && self.to_amount.is_none());
             description += &format!(", paid as {amount} {currency} and valued at the book's price");
             if from == US || to == US {
                 payment.to_amount = Some(amount);
@@ -99,7 +100,11 @@ impl Write for RecordSettlement {
 
 /// The currency of the debt, if it is not the payment's. Left as it is, such a payment would leave
 /// the debt standing and start another.
-fn owed_instead(debts: &[Owing], (from, to): (&String, &String), currency: Currency) -> Option<CurrencyCode> {
+fn owed_instead(
+    debts: &[Owing],
+    (from, to): (&String, &String),
+    currency: Currency,
+) -> Option<CurrencyCode> {
     let netted = debts::netted(debts);
     let is_owed = |code: CurrencyCode| {
         let debts = netted.iter().filter(|owing| owing.currency == code);

@@ -395,6 +395,7 @@ fn a_grant_follows_a_later_split() {
     let book = Book::new("household");
     book.apply("save_account", json!({"name": "Assets:Stocks", "type": "asset"}));
     book.apply("record_trade", json!({"kind": "opening", "date": "2026-01-10", "account": "Stocks", "symbol": "ACME", "quantity": 10, "price": 4}));
+    book.apply("set_prices", json!({"prices": [{"date": "2026-01-10", "commodity": "ACME", "price": 4, "currency": "EUR"}]}));
     book.apply("save_grant", json!({"name": "Offer", "symbol": "ACME", "shares": 100, "start": "2026-01-15", "months": 240, "cliff_months": 240}));
     let split = book.apply("record_trade", json!({"kind": "split", "date": "2026-06-01", "account": "Stocks", "symbol": "ACME", "ratio": "8:1"}));
     let vests = || book.call("upcoming_vesting", json!({}))["vests"].take();
