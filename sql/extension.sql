@@ -73,6 +73,8 @@ CALL pg_temp.expose('mcp_call(key text, tool text, args jsonb, answer text DEFAU
     'call for an MCP gateway: assistant keys only. answer is the person''s accept or decline of a confirm.');
 CALL pg_temp.expose('manage(key text, action text, args jsonb DEFAULT NULL)', 'jsonb',
     'balance_client', 'balance_engine', 'call for what only a person may do: approvals, keys, members, switches.');
+CALL pg_temp.expose('proposal_card(key text, proposal text)', 'jsonb', 'balance_client', 'balance_engine',
+    'For an MCP gateway: the key''s own proposal as a card, and the secret that the card''s answer must carry.');
 CALL pg_temp.expose('tools(key text)', 'jsonb', 'balance_client', NULL,
     'The MCP definitions of the tools that the key''s scope and tool list allow.');
 CALL pg_temp.expose('whoami(key text)', 'jsonb', 'balance_client', NULL,

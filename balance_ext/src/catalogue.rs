@@ -72,6 +72,7 @@ const UNLISTED: &[&str] = &[<journal::ImportJournal as crate::tool::Write>::NAME
 static MANAGEMENT: &[Actor] = &[
     Actor::of::<bookkeeping::CreateBook>(),
     Actor::of::<proposals::ListProposals>(),
+    Actor::of::<proposals::ShowProposal>(),
     Actor::of::<proposals::Approve>(),
     Actor::of::<proposals::Deny>(),
     Actor::of::<keys::CreateKey>(),

@@ -8,9 +8,11 @@ CREATE TABLE balance.proposal (
     today         date NOT NULL,
     digest        bytea NOT NULL,
     summary       text NOT NULL,
-    question      text NOT NULL,
+    card_secret   text NOT NULL,
     decided_by    text,
     effect        jsonb,
+    -- Text, because jsonb would reorder the fields.
+    shown         text NOT NULL,
     arguments     text,
     PRIMARY KEY (book_id, id)
 );

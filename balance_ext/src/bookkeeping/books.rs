@@ -15,7 +15,7 @@ use crate::call::Call;
 use crate::ledger::{Book, NewAccount};
 use crate::page::{Limit, read_cursor};
 use crate::pg::{self, Stored, Table, lock, session, sql};
-use crate::proposals;
+use crate::proposals::{self, Waiting};
 use crate::tool::Action;
 
 const MOST_BOOKS: usize = 100;
@@ -58,6 +58,8 @@ struct Described {
     role: Role,
     today: Date,
     locked_through: Option<Date>,
+    assistant_access: bool,
+    assistant_writes: bool,
 }
 
 impl Described {
@@ -72,6 +74,8 @@ impl Described {
             role,
             today: book.today,
             locked_through: book.locked_through,
+            assistant_access: book.assistant_access,
+            assistant_writes: book.assistant_writes,
         }
     }
 }
@@ -197,13 +201,7 @@ struct Listed {
     needs_attention: Vec<OpenWork>,
     open_proposal_count: usize,
     /// The newest ones.
-    open_proposals: Vec<OpenProposal>,
-}
-
-#[derive(Serialize)]
-struct OpenProposal {
-    proposal: String,
-    summary: String,
+    open_proposals: Vec<Waiting>,
 }
 
 impl Action for ListBooks {
@@ -223,17 +221,11 @@ impl Action for ListBooks {
         let list = |standing: &Standing| {
             call.in_book(Some(&BookChoice::Id(standing.book.id.0)), Right::Read, |book| {
                 let waiting = proposals::waiting(Some(book.id));
-                let newest = waiting.iter().rev().take(MOST_PROPOSALS_LISTED);
                 Ok(Listed {
                     book: Described::of(book, standing.role),
                     needs_attention: open_work(book, Period::ALWAYS)?,
                     open_proposal_count: waiting.len(),
-                    open_proposals: newest
-                        .map(|open| OpenProposal {
-                            proposal: open.proposal.clone(),
-                            summary: open.summary.clone(),
-                        })
-                        .collect(),
+                    open_proposals: waiting.into_iter().rev().take(MOST_PROPOSALS_LISTED).collect(),
                 })
             })
         };

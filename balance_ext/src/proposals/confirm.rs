@@ -38,7 +38,7 @@ impl Action for Confirm {
             Proposal::find(id, |proposal| Some(proposal.credential) == call.caller.id)
         };
         let book = find(&ids[0])?.book;
-        call.in_book(Some(&BookChoice::Id(book.0)), Right::Write, |_| {
+        call.in_book(Some(&BookChoice::Id(book.0)), Right::Write, |opened| {
             // Read again now that it is this call's turn: a person may have just decided.
             let proposals = ids.iter().map(find).collect::<Result<Vec<_>>>()?;
             let mut open = Vec::new();
@@ -56,8 +56,11 @@ impl Action for Confirm {
             for proposal in &proposals {
                 open.extend(proposal.is_open()?.then_some(proposal));
             }
-            let approved_by =
-                if open.is_empty() { None } else { self.approval(call, &proposals, &open)? };
+            let approved_by = if open.is_empty() {
+                None
+            } else {
+                self.approval(call, &opened.name, &proposals, &open)?
+            };
             proposal::apply_all(call, &proposals, approved_by)
         })
     }
@@ -79,6 +82,7 @@ impl Confirm {
     fn approval(
         &self,
         call: &Call,
+        book: &str,
         proposals: &[Proposal],
         open: &[&Proposal],
     ) -> Result<Option<String>> {
@@ -88,10 +92,9 @@ impl Confirm {
             Kind::Person => return Ok(Some(email_of(caller.person))),
             Kind::Assistant => {}
         }
-        let routine = |proposal: &&Proposal| {
-            proposal.writer().is_ok_and(|writer| writer.right == Right::Write)
-        };
-        if caller.approval == Approval::Client && open.iter().all(routine) {
+        let routine =
+            |proposal: &&Proposal| proposal.writer().is_ok_and(|writer| writer.is_left_to(caller));
+        if open.iter().all(routine) {
             if self.repeats_summaries(proposals) {
                 return Ok(None);
             }
@@ -110,8 +113,8 @@ impl Confirm {
                     return Err(open[0].denied());
                 }
                 None => {
-                    let questions: Vec<_> =
-                        open.iter().map(|proposal| proposal.question.as_str()).collect();
+                    let ask = |proposal: &&Proposal| proposal.question(book, &proposal.shown());
+                    let questions = open.iter().map(ask).collect::<Result<Vec<_>>>()?;
                     call.question.replace(Some(questions.join("\n\n")));
                 }
             }

@@ -8,7 +8,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::question::question;
-use crate::access::{BookId, Credential, CredentialId, Standing, identity};
+use crate::access::{Approval, BookId, Credential, CredentialId, Kind, Right, Standing, identity};
 use crate::audit::Touched;
 use crate::call::Call;
 use crate::catalogue;
@@ -21,7 +21,7 @@ const MOST_OPEN: usize = 100;
 
 text_enum!(State { Open = "open", Applied = "applied", Denied = "denied", Stale = "stale" });
 
-/// A row of `balance.proposal`, without its arguments.
+/// A row of `balance.proposal`, without its preview and its arguments.
 pub(super) struct Proposal {
     pub book: BookId,
     pub id: String,
@@ -32,7 +32,7 @@ pub(super) struct Proposal {
     today: Date,
     digest: Bytes,
     pub summary: String,
-    pub question: String,
+    pub card_secret: String,
     pub decided_by: Option<String>,
     effect: Option<Jsonb>,
 }
@@ -40,7 +40,7 @@ pub(super) struct Proposal {
 impl FromRow for Proposal {
     fn from_row(row: &mut Row) -> Proposal {
         let (book, id, credential, expires_at, state, tool) = row.read();
-        let (today, digest, summary, question, decided_by, effect) = row.read();
+        let (today, digest, summary, card_secret, decided_by, effect) = row.read();
         Proposal {
             book,
             id,
@@ -51,7 +51,7 @@ impl FromRow for Proposal {
             today,
             digest,
             summary,
-            question,
+            card_secret,
             decided_by,
             effect,
         }
@@ -114,24 +114,32 @@ pub fn preview(
     }
     let Run { shown, summary, digest, .. } = pg::rehearsal(|| run(call, book, writer, arguments))?;
     let id = format!("p_{}", hex::encode(session::random_bytes::<8>()));
-    let question = question(&book.name, &summary, &shown, writer.undo);
+    let card_secret = hex::encode(session::random_bytes::<16>());
     let expires_at = book.now.plus_seconds(LIFETIME_SECONDS);
     let sweep =
         "DELETE FROM balance.proposal WHERE book_id = $1 AND state = 'open' AND expires_at < $2";
     sql(sweep, &[&book.id, &book.now]).run();
     sql(
-        "INSERT INTO balance.proposal (book_id, id, credential_id, expires_at, tool, today, digest, summary, question, arguments)
-         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)",
-        &[&book.id, &id, &call.caller.id, &expires_at, &tool, &book.today, &digest, &summary, &question, &arguments.to_string()],
+        "INSERT INTO balance.proposal (book_id, id, credential_id, expires_at, tool, today, digest, summary, card_secret, shown, arguments)
+         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)",
+        &[&book.id, &id, &call.caller.id, &expires_at, &tool, &book.today, &digest, &summary, &card_secret, &shown.to_string(), &arguments.to_string()],
     )
     .run();
     call.note(|event| {
         event.summary = Some(summary.clone());
         event.touched.add("proposals", &id);
     });
+    let needs_approval = call.caller.kind == Kind::Assistant && !writer.is_left_to(&call.caller);
     Ok(
-        json!({"status": "preview", "proposal": id, "summary": summary, "effect": shown, "undo": writer.undo}),
+        json!({"status": "preview", "proposal": id, "summary": summary, "effect": shown, "undo": writer.undo, "needs_approval": needs_approval}),
     )
+}
+
+impl Writer {
+    /// Whether the assistant may confirm it, behind its client's own permission prompt.
+    pub(super) fn is_left_to(&self, assistant: &Credential) -> bool {
+        assistant.approval == Approval::Client && self.right == Right::Write
+    }
 }
 
 impl Proposal {
@@ -144,6 +152,22 @@ impl Proposal {
                 "A proposal lasts a day and belongs to the key that made it. Preview the write again.",
             )
         })
+    }
+
+    /// One in any book that the person has a role in.
+    pub fn in_reach(id: &str, person: &Credential) -> Result<Proposal> {
+        Proposal::find(id, |proposal| Standing::of(person, proposal.book).is_ok())
+    }
+
+    /// The effect as it was previewed.
+    pub fn shown(&self) -> Value {
+        let stored = "SELECT shown FROM balance.proposal WHERE book_id = $1 AND id = $2";
+        let shown = serde_json::from_str(&sql(stored, &[&self.book, &self.id]).one::<String>());
+        shown.expect("previews are stored as JSON")
+    }
+
+    pub fn question(&self, book: &str, shown: &Value) -> Result<String> {
+        Ok(question(book, &self.summary, shown, self.writer()?.undo))
     }
 
     pub fn writer(&self) -> Result<&'static Writer> {

@@ -23,7 +23,7 @@ fn inline(value: &Value) -> Option<String> {
     }
 }
 
-fn is_empty(value: &Value) -> bool {
+pub fn is_empty(value: &Value) -> bool {
     value.is_null()
         || value.as_array().is_some_and(Vec::is_empty)
         || value.as_object().is_some_and(|fields| fields.is_empty())

@@ -6,6 +6,7 @@ mod anomalies;
 mod applications;
 mod audit;
 mod banking;
+mod cards;
 mod catalogue;
 mod cli;
 mod demo_household;
