@@ -25,8 +25,7 @@ impl StatementFile {
         let mut bytes = Vec::new();
         let read = limited.read_to_end(&mut bytes);
         read.map_err(|error| unreadable(path, &error))?;
-        let content = balance_files::to_text(&bytes)
-            .map_err(|problem| Failure::new(problem.code, problem.message, problem.hint))?;
+        let content = text_of(&bytes)?;
         let filename = path.file_name().unwrap_or_default();
         Ok(Self::of_text(content, filename.to_string_lossy().into_owned()))
     }
@@ -34,6 +33,11 @@ impl StatementFile {
     pub fn of_text(content: String, filename: String) -> Self {
         Self { content, filename, from_file: true }
     }
+}
+
+pub fn text_of(bytes: &[u8]) -> Result<String> {
+    balance_files::to_text(bytes)
+        .map_err(|problem| Failure::new(problem.code, problem.message, problem.hint))
 }
 
 pub fn unreadable(path: &Path, error: &std::io::Error) -> Failure {

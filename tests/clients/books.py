@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from mcp import Client, StdioServerParameters, types
+from mcp.client.extension import ClientExtension
 from mcp.client.oauth import BearerAuth
 
 PROJECT = Path(__file__).resolve().parents[2]
@@ -59,16 +60,20 @@ class Books:
             raise RuntimeError(answer["error"])
         return answer["result"]
 
-    def new_book(self, currency: str) -> str:
+    @property
+    def last_book(self) -> str:
+        return f"Book {self.count}"
+
+    def new_book(self, currency: str, chart: str = "empty") -> str:
         """Returns the assistant key from the settings that `init` prints."""
         self.count += 1
-        options = f"--currency {currency} --chart empty --assistant write".split()
-        created = self.run("init", "--book", f"Book {self.count}", *options)
+        options = f"--currency {currency} --chart {chart} --assistant write".split()
+        created = self.run("init", "--book", self.last_book, *options)
         return created["settings"]["mcpServers"]["balance"]["env"]["BALANCE_KEY"]
 
     @asynccontextmanager
     async def connect(
-        self, key: str, transport: str, mode: str, reply: str | None, files: Path | None = None
+        self, key: str, transport: str, mode: str, reply: str | None, files: Path | None = None, extensions: list[ClientExtension] | None = None,
     ) -> AsyncIterator["Assistant"]:
         """`reply` is the person's answer to every question, or None if the client cannot ask."""
         questions: list[str] = []
@@ -78,6 +83,7 @@ class Books:
             return types.ElicitResult(action=reply, content={} if reply == "accept" else None)
 
         options = {"mode": mode, "elicitation_callback": ask if reply else None}
+        options["extensions"] = extensions
         if transport == "http":
             client = Client(self.url, auth=BearerAuth(key), **options)
         else:

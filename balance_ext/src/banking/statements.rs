@@ -13,6 +13,7 @@ use super::parts::Parts;
 use super::reading::Check;
 use super::release::Earlier;
 use super::row::{self, BankRow, Event, ImportId, Status, TransactionId, movements, reach};
+use crate::access::BookId;
 use crate::documents::{self, WaitingStatement};
 use crate::ledger::{AccountId, Book};
 use crate::page::{Limit, read_cursor};
@@ -33,6 +34,8 @@ pub struct ListStatements {
 
 #[derive(Serialize)]
 pub struct Statements {
+    /// For the gateway's upload link.
+    book_id: BookId,
     total: i64,
     imports: Vec<Import>,
     next_cursor: Option<String>,
@@ -142,6 +145,7 @@ impl Read for ListStatements {
         let upload_count = uploads.len();
         uploads.truncate(MOST_UPLOADS);
         Ok(Statements {
+            book_id: book.id,
             total,
             imports,
             next_cursor,

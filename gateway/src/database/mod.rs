@@ -39,7 +39,8 @@ pub struct Database {
 }
 
 /// A person's answer to the MCP client's question.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Answer {
     Accept,
     Decline,
@@ -161,6 +162,11 @@ impl Database {
     pub async fn whoami(&self, key: &str) -> Result<Identity> {
         let answer = self.query("SELECT balance.whoami($1)::text", vec![text(key)]);
         parse(&unwrap_envelope(&answer.await?)?)
+    }
+
+    pub async fn proposal_card(&self, key: &str, proposal: &str) -> Result<Value> {
+        let statement = "SELECT balance.proposal_card($1, $2)::text";
+        unwrap_envelope(&self.query(statement, vec![text(key), text(proposal)]).await?)
     }
 
     pub async fn check_login(&self) -> Result<()> {

@@ -47,7 +47,6 @@ trait Writer: Send {
 }
 
 impl Format {
-    #[allow(dead_code)]
     pub fn extension(self) -> &'static str {
         ["journal", "beancount", "csv", "xlsx"][self as usize]
     }

@@ -6,21 +6,25 @@ use std::time::Instant;
 use axum::http::request::Parts;
 use rmcp::model::{
     CacheScope, CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock,
-    Implementation, JsonObject, ListToolsResult, PaginatedRequestParams, ServerCapabilities,
-    ServerConfig, Tool,
+    Implementation, InitializeRequestParams, InitializeResult, JsonObject, ListResourcesResult,
+    ListToolsResult, PaginatedRequestParams, ReadResourceRequestParams, ReadResourceResponse,
+    ServerCapabilities, ServerConfig, Tool,
 };
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 use serde_json::{Value, json};
 
 use super::approval::{Approval, Asked};
+use super::apps;
 use super::files::{self, Folder};
+use super::links::Links;
 use crate::database::{Answer, Database, UNAVAILABLE};
 use crate::failure::Result;
 
 #[derive(Clone)]
 pub struct Handler {
     pub database: Database,
+    pub links: Links,
     /// Fixed on stdio. Over HTTP each request brings its own.
     pub caller: Option<Arc<Caller>>,
     pub files: Option<Folder>,
@@ -30,12 +34,13 @@ pub struct Caller {
     pub key: String,
     /// What a tool call found out about the key, for HTTP to turn into a status.
     pub verdict: OnceLock<Result<()>>,
+    /// Set by an `initialize` that declares MCP Apps, for HTTP to turn into a header.
+    pub declared_apps: OnceLock<()>,
 }
 
 impl Caller {
     pub fn new(key: String) -> Self {
-        let verdict = OnceLock::new();
-        Self { key, verdict }
+        Self { key, verdict: OnceLock::new(), declared_apps: OnceLock::new() }
     }
 }
 
@@ -50,7 +55,7 @@ impl Handler {
             .ok_or_else(|| ErrorData::internal_error("The request has no key.", None))
     }
 
-    async fn run(
+    pub(super) async fn run(
         &self,
         caller: &Caller,
         tool: &str,
@@ -58,7 +63,7 @@ impl Handler {
         answer: Option<Answer>,
     ) -> Result<Value> {
         let started = Instant::now();
-        let outcome = self.database.mcp_call(&caller.key, tool, arguments, answer).await;
+        let mut outcome = self.database.mcp_call(&caller.key, tool, arguments, answer).await;
         let code = outcome.as_ref().map_or_else(|failure| &*failure.code, |_| "ok");
         let name: String = tool.chars().take(64).collect();
         tracing::info!(tool = name, outcome = code, elapsed = ?started.elapsed(), "call");
@@ -72,6 +77,7 @@ impl Handler {
             Err(_) if [UNAVAILABLE, "invalid_argument", "internal"].contains(&code) => {}
             _ => drop(caller.verdict.set(Ok(()))),
         }
+        self.links.add(tool, arguments, &mut outcome).await;
         outcome
     }
 }
@@ -79,9 +85,39 @@ impl Handler {
 impl ServerHandler for Handler {
     fn get_info(&self) -> ServerConfig {
         let identity = Implementation::new("balance", env!("CARGO_PKG_VERSION"));
-        ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
+        let capabilities = ServerCapabilities::builder().enable_extensions_with(apps::capability());
+        ServerConfig::new(capabilities.enable_resources().enable_tools().build())
             .with_server_info(identity.with_title("Balance"))
             .with_instructions(include_str!("instructions.txt"))
+    }
+
+    async fn initialize(
+        &self,
+        request: InitializeRequestParams,
+        context: RequestContext<RoleServer>,
+    ) -> Reply<InitializeResult> {
+        if apps::is_declared(&request.capabilities) {
+            self.caller(&context)?.declared_apps.get_or_init(|| ());
+        }
+        context.peer.set_peer_info(request.clone());
+        self.negotiate_initialize(&request)
+    }
+
+    async fn list_resources(
+        &self,
+        _page: Option<PaginatedRequestParams>,
+        context: RequestContext<RoleServer>,
+    ) -> Reply<ListResourcesResult> {
+        let resources = Vec::from_iter(apps::can_show(&context).then(apps::resource));
+        Ok(ListResourcesResult::with_all_items(resources).with_cache_scope(CacheScope::Private))
+    }
+
+    async fn read_resource(
+        &self,
+        request: ReadResourceRequestParams,
+        _context: RequestContext<RoleServer>,
+    ) -> Reply<ReadResourceResponse> {
+        apps::read(&request.uri).map(Into::into)
     }
 
     async fn list_tools(
@@ -96,6 +132,9 @@ impl ServerHandler for Handler {
         if let Some(folder) = &self.files {
             folder.offer_path(&mut tools);
         }
+        if apps::can_show(&context) {
+            apps::offer(&mut tools);
+        }
         // The list depends on the key, so no shared cache may keep it.
         Ok(ListToolsResult::with_all_items(tools).with_cache_scope(CacheScope::Private))
     }
@@ -108,6 +147,10 @@ impl ServerHandler for Handler {
         let caller = self.caller(&context)?;
         let mut arguments = request.arguments.take().unwrap_or_default();
         let (key, tool) = (&caller.key, &*request.name);
+        if tool == apps::ANSWER_TOOL && apps::can_show(&context) {
+            let answered = self.answer_card(caller, arguments).await;
+            return answered.map(Into::into).or_else(|failure| reply(Err(failure)));
+        }
         if let Err(failure) = files::attach(self.files.as_ref(), tool, &mut arguments).await {
             return reply(Err(self.database.record_failure(key, tool, failure).await));
         }
@@ -120,6 +163,14 @@ impl ServerHandler for Handler {
             }
         };
         let outcome = self.run(caller, tool, &arguments, answer).await;
+        if let Ok(result) = &outcome
+            && apps::can_show(&context)
+            && let Some(view) = self.view(key, tool, result).await
+        {
+            let mut shown = CallToolResult::structured(result.clone());
+            shown.meta = Some(view);
+            return Ok(shown.into());
+        }
         let question = outcome.as_ref().err().and_then(|failure| failure.question.as_ref());
         // A retry has been asked already: asking again after a cancel would never end.
         let Some(question) = question.filter(|_| request.request_state.is_none()) else {

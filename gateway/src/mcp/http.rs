@@ -11,7 +11,8 @@ use rmcp::transport::streamable_http_server::session::never::NeverSessionManager
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 
 use super::handler::{Caller, Handler};
-use super::{LARGEST_MESSAGE, check_key};
+use super::links::Links;
+use super::{LARGEST_MESSAGE, apps, check_key};
 use crate::failure::Failure;
 use crate::oauth;
 use crate::server::{Refusal, SMALL_BODY, Site, Visit, buffered};
@@ -19,7 +20,12 @@ use crate::server::{Refusal, SMALL_BODY, Site, Visit, buffered};
 pub const INSUFFICIENT_SCOPE: &str = "insufficient_scope";
 
 pub fn routes(site: &Arc<Site>) -> Router<Arc<Site>> {
-    let handler = Handler { database: site.database.clone(), caller: None, files: None };
+    let handler = Handler {
+        database: site.database.clone(),
+        links: Links::of(site),
+        caller: None,
+        files: None,
+    };
     // The server checks Host and Origin for every route.
     let settings = StreamableHttpServerConfig::default()
         .with_legacy_session_mode(false)
@@ -75,7 +81,9 @@ async fn authenticate(
         None => check_key(&site.database, &caller.key).await,
     };
     match verdict {
-        Ok(()) => Ok(response),
+        Ok(()) => {
+            Ok((caller.declared_apps.get().map(|()| [apps::REMINDER]), response).into_response())
+        }
         Err(failure) if failure.code == INSUFFICIENT_SCOPE => {
             Ok(challenge(&site, &visit, Some(INSUFFICIENT_SCOPE), failure))
         }

@@ -1,9 +1,11 @@
 //! MCP: each tool call becomes one call of `balance.mcp_call`.
 
 mod approval;
+mod apps;
 mod files;
 mod handler;
 pub mod http;
+mod links;
 pub mod stdio;
 
 pub use self::files::Folder;

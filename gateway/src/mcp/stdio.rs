@@ -8,6 +8,7 @@ use rmcp::transport::async_rw::AsyncRwTransport;
 use rmcp::transport::io::stdio_pipes;
 
 use super::handler::{Caller, Handler};
+use super::links::Links;
 use super::{Folder, LARGEST_MESSAGE, check_key};
 use crate::database::Database;
 use crate::failure::{Failure, Result};
@@ -16,7 +17,8 @@ use crate::server::shutdown_signal;
 pub async fn serve(database: Database, key: String, files: Option<Folder>) -> Result<()> {
     database.check_login().await?;
     check_key(&database, &key).await?;
-    let handler = Handler { database, caller: Some(Arc::new(Caller::new(key))), files };
+    let links = Links::on_demand(database.clone());
+    let handler = Handler { database, links, caller: Some(Arc::new(Caller::new(key))), files };
     let (input, output) = stdio_pipes();
     let transport =
         AsyncRwTransport::new_server(input, output).with_max_line_length(LARGEST_MESSAGE);

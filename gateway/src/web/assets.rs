@@ -8,6 +8,7 @@ use axum::response::{IntoResponse, Response};
 use sha2::{Digest, Sha256};
 
 pub const STYLE: &str = include_str!("assets/style.css");
+pub const CHAT_SCRIPT: &str = include_str!("assets/chat.js");
 
 /// Name, media type and text.
 const ASSETS: &[(&str, &str, &str)] = &[

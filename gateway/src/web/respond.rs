@@ -57,3 +57,24 @@ pub fn verdict(failure: &Failure) -> (StatusCode, &'static str) {
         _ => (StatusCode::BAD_REQUEST, "That did not work"),
     }
 }
+
+/// Splits off a failure that the person can put right, to be shown beside their form.
+pub fn correctable<T>(
+    outcome: Result<T, Failure>,
+) -> Result<(Option<T>, Option<Failure>), Problem> {
+    match outcome {
+        Ok(value) => Ok((Some(value), None)),
+        Err(failure) if verdict(&failure).0.is_server_error() => Err(failure.into()),
+        Err(failure) => Ok((None, Some(failure))),
+    }
+}
+
+/// A page that may be showing a failure, with the status to match.
+pub fn render_with(page: &impl Template, failure: Option<&Failure>) -> Response {
+    match failure {
+        Some(failure) => (verdict(failure).0, render(page)).into_response(),
+        None => render(page),
+    }
+}
+
+pub type Page = Result<Response, Problem>;

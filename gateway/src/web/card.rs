@@ -1,0 +1,88 @@
+//! A proposal as a card, the same on a page and in a chat.
+
+use askama::Template;
+use jiff::Timestamp;
+use rust_decimal::Decimal;
+use serde::Deserialize;
+
+#[derive(Deserialize)]
+pub struct Proposal {
+    #[serde(rename = "proposal")]
+    pub id: String,
+    pub book_id: i64,
+    pub state: State,
+    book: String,
+    tool: String,
+    summary: String,
+    sections: Vec<Section>,
+    undo: String,
+    proposed_by: String,
+    decided_by: Option<String>,
+    expires_at: Timestamp,
+    may_decide: bool,
+}
+
+#[derive(Clone, Copy, Deserialize, PartialEq)]
+#[serde(rename_all = "lowercase")]
+pub enum State {
+    Open,
+    Applied,
+    Denied,
+    Stale,
+}
+
+#[derive(Deserialize)]
+struct Section {
+    heading: String,
+    facts: Vec<(String, String)>,
+    columns: Vec<String>,
+    rows: Vec<Vec<String>>,
+}
+
+/// Where the card is shown, which decides how its buttons answer.
+pub enum Place<'a> {
+    Page { csrf: &'a str },
+    Chat { link: Option<&'a str> },
+}
+
+#[derive(Template)]
+#[template(path = "parts/card.html")]
+pub struct Card<'a> {
+    proposal: &'a Proposal,
+    place: Place<'a>,
+}
+
+impl askama::filters::HtmlSafe for Card<'_> {}
+
+impl Proposal {
+    pub fn card<'a>(&'a self, place: Place<'a>) -> Card<'a> {
+        Card { proposal: self, place }
+    }
+
+    pub fn on_page<'a>(&'a self, csrf: &'a str) -> Card<'a> {
+        self.card(Place::Page { csrf })
+    }
+
+    fn time_left(&self) -> String {
+        match self.expires_at.duration_since(Timestamp::now()).as_mins() {
+            ..=1 => "a minute".to_owned(),
+            minutes @ ..120 => format!("{minutes} minutes"),
+            minutes => format!("{} hours", minutes / 60),
+        }
+    }
+}
+
+impl Section {
+    /// Whether each column holds only numbers, with or without a currency.
+    fn numeric_columns(&self) -> Vec<bool> {
+        let is_number = |cell: &String| {
+            let (number, unit) = cell.split_once(' ').unwrap_or((cell, ""));
+            cell.is_empty()
+                || number.parse::<Decimal>().is_ok()
+                    && !unit.contains([' ', '\n'])
+                    && unit.len() <= 12
+        };
+        let all_numbers = |column: usize| self.rows.iter().all(|row| is_number(&row[column]));
+        (0..self.columns.len()).map(all_numbers).collect()
+    }
+}
