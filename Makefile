@@ -4,6 +4,8 @@
 TARGET := $(or $(CARGO_TARGET_DIR),target)
 VENV := $(TARGET)/venv
 PYTHON_TOOLS := $(VENV)/installed
+NODE := $(TARGET)/node
+NODE_TOOLS := $(NODE)/installed
 
 .PHONY: build demo test lint bench
 
@@ -15,19 +17,22 @@ build:
 demo: build
 	@$(TARGET)/release/balance demo
 
-test: $(PYTHON_TOOLS)
+test: $(PYTHON_TOOLS) $(NODE)/host.bundle.js
 	@scripts/install-packages test
 	cargo build --locked --package balance
 	cargo test --locked --workspace --exclude balance_ext
 	BALANCE_PROGRAM="$(abspath $(TARGET))/debug/balance" \
+		BALANCE_APP_HOST="$(abspath $(NODE))/host.bundle.js" \
 		$(VENV)/bin/python -B -m unittest discover --verbose tests/clients
 
-lint: $(PYTHON_TOOLS)
+lint: $(PYTHON_TOOLS) $(NODE_TOOLS)
 	@scripts/install-packages lint
 	cargo fmt --all --check
 	scripts/clippy
 	$(VENV)/bin/ruff check --no-cache tests/clients
 	$(VENV)/bin/ruff format --no-cache --check tests/clients
+	$(NODE)/node_modules/.bin/biome check --error-on-warnings
+	$(NODE)/node_modules/.bin/tsc --project gateway/jsconfig.json
 	shellcheck scripts/* .ci/run
 
 bench: build
@@ -38,3 +43,13 @@ $(PYTHON_TOOLS): tests/clients/requirements.txt
 	python3 -m venv $(VENV)
 	$(VENV)/bin/pip install --quiet --disable-pip-version-check --requirement $<
 	@touch $@
+
+$(NODE_TOOLS): tests/clients/node/package.json tests/clients/node/package-lock.json
+	@scripts/install-packages node
+	mkdir -p $(NODE)
+	cp $^ $(NODE)
+	npm ci --prefix $(NODE) --ignore-scripts --no-audit --no-fund --loglevel=error
+	@touch $@
+
+$(NODE)/host.bundle.js: tests/clients/node/host.js $(NODE_TOOLS)
+	cd $(NODE) && node_modules/.bin/esbuild --bundle --log-level=warning --outfile=$(@F) <"$(abspath $<)"

@@ -73,7 +73,13 @@ class Books:
 
     @asynccontextmanager
     async def connect(
-        self, key: str, transport: str, mode: str, reply: str | None, files: Path | None = None, extensions: list[ClientExtension] | None = None,
+        self,
+        key: str,
+        transport: str,
+        mode: str,
+        reply: str | None,
+        files: Path | None = None,
+        extensions: list[ClientExtension] | None = None,
     ) -> AsyncIterator["Assistant"]:
         """`reply` is the person's answer to every question, or None if the client cannot ask."""
         questions: list[str] = []

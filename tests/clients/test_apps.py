@@ -119,12 +119,16 @@ class Apps(unittest.IsolatedAsyncioTestCase):
     async def check_needs_the_secret(self, assistant):
         tools = {tool.name: tool for tool in (await assistant.client.list_tools()).tools}
         self.assertEqual(tools["answer_card"].meta, {"ui": {"visibility": ["app"]}})
-        first, second = [await assistant.client.call_tool("record_transaction", LUNCH) for _ in "12"]
+        first, second = [
+            await assistant.client.call_tool("record_transaction", LUNCH) for _ in "12"
+        ]
         ticket, other = (result.meta["balance/view"]["ticket"] for result in (first, second))
         self.assertNotIn(ticket["secret"], str([first.content, first.structured_content]))
         for guess in ({}, {"secret": ""}, {"secret": other["secret"]}):
             answer = {"proposal": ticket["proposal"], "answer": "accept"} | guess
-            self.assertEqual((await assistant.refusal("answer_card", **answer))["code"], "forbidden")
+            self.assertEqual(
+                (await assistant.refusal("answer_card", **answer))["code"], "forbidden"
+            )
         self.assertEqual((await assistant.read("read_audit_log", tool="answer_card"))["total"], 3)
         return ticket
 

@@ -253,8 +253,9 @@ class Pages(unittest.IsolatedAsyncioTestCase):
             await press(member, "Remove")
             await expect(member).to_have_count(0)
 
-            key = page.get_by_role("row").filter(has_text=f"Write {self.books.last_book}")
-            await key.get_by_role("button").click()
+            key = page.get_by_role("row").filter(has_text=f"Write in {self.books.last_book}")
+            await key.get_by_text("Revoke…").click()
+            await press(key, "Revoke for good")
             await expect(key).to_have_count(0)
             bearer = {"Authorization": f"Bearer {self.key}"}
             self.assertEqual((await page.request.post("/mcp", headers=bearer)).status, 401)

@@ -7,7 +7,15 @@ use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use sha2::{Digest, Sha256};
 
-pub const STYLE: &str = include_str!("assets/style.css");
+pub const STYLE: &str = concat!(
+    include_str!("assets/style/base.css"),
+    include_str!("assets/style/forms.css"),
+    include_str!("assets/style/tables.css"),
+    include_str!("assets/style/layout.css"),
+    include_str!("assets/style/charts.css"),
+    include_str!("assets/style/card.css"),
+    include_str!("assets/style/screens.css")
+);
 pub const CHAT_SCRIPT: &str = include_str!("assets/chat.js");
 
 /// Name, media type and text.

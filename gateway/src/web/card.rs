@@ -2,6 +2,7 @@
 
 use askama::Template;
 use jiff::Timestamp;
+use jiff::civil::Date;
 use rust_decimal::Decimal;
 use serde::Deserialize;
 
@@ -73,16 +74,22 @@ impl Proposal {
 }
 
 impl Section {
-    /// Whether each column holds only numbers, with or without a currency.
-    fn numeric_columns(&self) -> Vec<bool> {
-        let is_number = |cell: &String| {
+    fn column_classes(&self) -> Vec<&'static str> {
+        // With or without a currency.
+        let is_number = |cell: &str| {
             let (number, unit) = cell.split_once(' ').unwrap_or((cell, ""));
-            cell.is_empty()
-                || number.parse::<Decimal>().is_ok()
-                    && !unit.contains([' ', '\n'])
-                    && unit.len() <= 12
+            number.parse::<Decimal>().is_ok() && !unit.contains([' ', '\n']) && unit.len() <= 12
         };
-        let all_numbers = |column: usize| self.rows.iter().all(|row| is_number(&row[column]));
-        (0..self.columns.len()).map(all_numbers).collect()
+        let is_date = |cell: &str| cell.len() == 10 && cell.parse::<Date>().is_ok();
+        let class = |column: usize| {
+            let cells =
+                || self.rows.iter().map(|row| &*row[column]).filter(|cell| !cell.is_empty());
+            match (cells().all(is_number), cells().all(is_date)) {
+                (true, _) => "number",
+                (_, true) => "date",
+                _ => "",
+            }
+        };
+        (0..self.columns.len()).map(class).collect()
     }
 }

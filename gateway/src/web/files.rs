@@ -1,5 +1,7 @@
 //! Uploading statements, price files and receipts.
 
+use std::collections::HashMap;
+
 use askama::Template;
 use axum::Form;
 use axum::body::Bytes;
@@ -76,7 +78,8 @@ pub struct Removal {
 struct Upload {
     filename: String,
     bytes: Bytes,
-    entry: Option<i64>,
+    /// The form's other fields, if they were filled in.
+    fields: HashMap<String, String>,
 }
 
 impl Upload {
@@ -91,8 +94,9 @@ impl Upload {
                     upload.filename = field.file_name().unwrap_or_default().to_owned();
                     upload.bytes = field.bytes().await.map_err(broken)?;
                 }
-                Some("entry") => {
-                    upload.entry = field.text().await.map_err(broken)?.trim().parse().ok()
+                Some(name @ ("entry" | "date_order" | "decimal_mark")) => {
+                    let (name, text) = (name.to_owned(), field.text().await.map_err(broken)?);
+                    upload.fields.extend((!text.is_empty()).then_some((name, text)));
                 }
                 _ => {}
             }
@@ -124,8 +128,9 @@ pub async fn statement(desk: Desk, form: Multipart) -> Page {
 /// Prices change figures, so they are previewed like any write.
 pub async fn prices(desk: Desk, form: Multipart) -> Page {
     let outcome = async {
-        let file = json!({"content": Upload::read(form).await?.text().await?});
-        let Preview { proposal } = desk.call("import_prices", file).await?;
+        let upload = Upload::read(form).await?;
+        let file = json!({"content": upload.text().await?, "mapping": upload.fields});
+        let Preview { proposal } = desk.call("set_prices", file).await?;
         Ok(super::approval_path(&proposal))
     }
     .await;
@@ -134,7 +139,8 @@ pub async fn prices(desk: Desk, form: Multipart) -> Page {
 
 pub async fn receipt(desk: Desk, form: Multipart) -> Page {
     let outcome = async {
-        let Upload { filename, bytes, entry } = Upload::read(form).await?;
+        let Upload { filename, bytes, fields } = Upload::read(form).await?;
+        let entry = fields.get("entry").and_then(|entry| entry.trim().parse::<i64>().ok());
         let entry = entry.ok_or_else(|| {
             Failure::invalid("The entry is not a number.", "Transactions shows each entry's.")
         })?;

@@ -34,7 +34,7 @@ impl NetWorth {
 
     fn timeline(&self) -> Timeline {
         let dates = self.history.iter().map(|day| (day.date, vec![day.net_worth]));
-        Timeline::new("Net worth over time", &["Net worth"], &dates.collect::<Vec<_>>())
+        Timeline::new("Net worth over time", &["Net worth"], &dates.collect::<Vec<_>>()).into_line()
     }
 
     fn bars(&self) -> Bars {

@@ -10,9 +10,9 @@ use self::scale::{Scale, percent, short};
 use super::money::Money;
 
 /// As many dates as fit under a chart on a phone.
-const MOST_LABELS: usize = 6;
+const MOST_LABELS: usize = 4;
 
-/// Amounts over time: one series is a line, and several are columns side by side.
+/// Amounts over time: a column for each series, or one series as a line.
 #[derive(Template)]
 #[template(path = "parts/timeline.html")]
 pub struct Timeline {
@@ -20,6 +20,7 @@ pub struct Timeline {
     series: &'static [&'static str],
     ticks: Vec<(Decimal, String)>,
     zero: Decimal,
+    is_line: bool,
     points: Vec<Point>,
 }
 
@@ -75,8 +76,13 @@ impl Timeline {
             series,
             ticks: scale.ticks().map(|tick| (scale.percent_from_top(tick), short(tick))).collect(),
             zero,
+            is_line: false,
             points: dates.iter().enumerate().map(point).collect(),
         }
+    }
+
+    pub fn into_line(self) -> Timeline {
+        Timeline { is_line: true, ..self }
     }
 
     fn line(&self) -> String {
