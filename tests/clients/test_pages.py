@@ -1,8 +1,8 @@
 """The pages, used in Chromium with JavaScript off, beside an assistant on MCP."""
 
 import json
-import subprocess
 import unittest
+from asyncio.subprocess import DEVNULL, PIPE, create_subprocess_exec
 from contextlib import asynccontextmanager
 from pathlib import Path
 
@@ -124,14 +124,14 @@ class Pages(unittest.IsolatedAsyncioTestCase):
             await expect(page.get_by_role("main")).to_contain_text("balance open")
             await expect(page.get_by_role("button")).to_have_count(0)
 
-            command = [PROGRAM, "open", "--no-browser"]
-            pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL, "text": True}
-            with subprocess.Popen(command, env=self.books.environment, **pipes) as opened:
-                try:
-                    await page.goto(opened.stdout.readline().strip())
-                    await expect(page.get_by_role("navigation", name="Main")).to_be_visible()
-                finally:
-                    opened.terminate()
+            options = {"env": self.books.environment, "stdout": PIPE, "stderr": DEVNULL}
+            opened = await create_subprocess_exec(PROGRAM, "open", "--no-browser", **options)
+            try:
+                await page.goto((await opened.stdout.readline()).decode().strip())
+                await expect(page.get_by_role("navigation", name="Main")).to_be_visible()
+            finally:
+                opened.terminate()
+                await opened.wait()
             await page.goto(preview["approval_url"])
             await press(page, "Accept")
             await expect(page.get_by_role("status")).to_contain_text("Accepted by")
@@ -229,6 +229,25 @@ class Pages(unittest.IsolatedAsyncioTestCase):
             await page.get_by_label("Account").fill("grocerys")
             await press(page, "Search")
             await expect(page.get_by_role("alert")).to_contain_text("Groceries")
+
+    async def test_a_statement_names_a_missing_price_and_shows_what_rates_did(self):
+        dollars = {"name": "Assets:Dollars", "type": "asset", "currency": "USD", "kind": "cash"}
+        self.write(
+            "save_account", dollars | {"opening_balance": "100", "opening_date": "2026-01-05"}
+        )
+        async with self.side_by_side() as (page, _):
+            await expect(page.get_by_text("A price is missing to value 100.00 USD")).to_be_visible()
+            await page.get_by_role("link", name="Reports").click()
+            await expect(page.get_by_text("The totals leave out USD")).to_be_visible()
+            await expect(page.get_by_role("row", name="Dollars")).to_contain_text("100.00 USD")
+
+            rates = [("2026-01-05", "0.90"), ("2026-02-05", "0.95")]
+            prices = [{"date": day, "commodity": "USD", "price": rate} for day, rate in rates]
+            self.write("set_prices", {"prices": prices})
+            february = "cash-flow?from=2026-02-01&to=2026-02-28&"
+            await page.goto(page.url.replace("balance-sheet?", february))
+            totals = ["90.00", "0.00", "0.00", "5.00", "95.00"]
+            await expect(page.locator(".total td")).to_have_text(totals)
 
     async def test_settings_take_effect_at_the_next_call(self):
         async with self.side_by_side() as (page, assistant):

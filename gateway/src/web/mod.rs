@@ -16,6 +16,7 @@ mod panels;
 mod reports;
 pub mod respond;
 mod settings;
+mod sheets;
 mod transactions;
 
 use std::sync::Arc;

@@ -12,8 +12,8 @@ use super::desk::Desk;
 use super::money::Money;
 use super::notes::Notes;
 use super::panels::{Budgets, NetWorth, Spending};
-use super::reports::{ByPeriod, Flow};
 use super::respond::{Page, render};
+use super::sheets::{ByPeriod, Flow};
 use crate::failure::Failure;
 
 const CATEGORIES_SHOWN: u32 = 10;

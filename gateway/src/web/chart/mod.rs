@@ -85,6 +85,10 @@ impl Timeline {
         Timeline { is_line: true, ..self }
     }
 
+    fn is_flat(&self) -> bool {
+        self.points.iter().flat_map(|point| &point.marks).all(|mark| mark.amount.is_zero())
+    }
+
     fn line(&self) -> String {
         let corner = |point: &Point| format!("{},{}", point.x, point.marks[0].y);
         self.points.iter().map(corner).collect::<Vec<_>>().join(" ")
