@@ -4,9 +4,11 @@ use super::{Charge, Outlier, reaches, spread};
 use crate::text::fold;
 
 const REPEAT_DAYS: i32 = 5;
-/// The same amount on nearby days this often within `HABIT_DAYS` is a fare or a daily coffee.
+/// The same amount on nearby days this often within `HABIT_DAYS` is a fare or a daily coffee,
+/// if it goes on for longer than `BURST_DAYS`.
 const HABIT_REPEATS: usize = 3;
 const HABIT_DAYS: i32 = 90;
+const BURST_DAYS: i32 = 14;
 const MOST_COMPARED: usize = 24;
 
 /// The payee without the dates and reference numbers that banks add.
@@ -38,7 +40,7 @@ pub fn repeated_charges(charges: &[Charge]) -> Vec<Vec<usize>> {
             let (first, last) = (charges[run[0]].date, charges[run[run.len() - 1]].date);
             let from = repeats.partition_point(|day| *day < first.plus_days(-HABIT_DAYS));
             let to = repeats.partition_point(|day| *day <= last.plus_days(HABIT_DAYS));
-            to - from >= HABIT_REPEATS
+            to - from >= HABIT_REPEATS && repeats[to - 1].days_since(repeats[from]) > BURST_DAYS
         };
         let close = equal.chunk_by(|one, other| days(one, other) <= REPEAT_DAYS);
         runs.extend(close.filter(|run| run.len() > 1 && !is_habit(run)).map(<[usize]>::to_vec));
@@ -91,7 +93,9 @@ mod tests {
             (vec![0, 6], vec![]),
             (vec![0, 0, 0, 0, 0], vec![vec![0, 1, 2, 3, 4]]),
             (vec![0, 7, 14, 15, 21, 28], vec![vec![2, 3]]),
-            (vec![0, 1, 2, 3, 4, 7, 7, 8], vec![]),
+            (vec![0, 1, 2, 3], vec![vec![0, 1, 2, 3]]),
+            (vec![0, 1, 2, 3, 4, 7, 7, 8, 11, 14, 16], vec![]),
+            (vec![0, 1, 14, 15, 28, 29], vec![]),
         ] {
             assert_eq!(repeated_charges(&series(days.iter().map(|day| (*day, 999)))), runs);
         }
