@@ -87,6 +87,13 @@ pub fn label(cell: &str) -> Option<Label> {
     label
 }
 
+static NOT_ALL_ROWS: Words = Words::new("balance|summary|sub*|zwischen*|小計");
+
+/// Whether the cell calls its line the sum of all rows, and not a balance or a subtotal.
+pub fn is_plain_total(cell: &str) -> bool {
+    label(cell) == Some(Label::Total) && !NOT_ALL_ROWS.are_in(&Folded::new(cell))
+}
+
 static SUMMING: Words = Words::new(
     "total*|sum|summe*|summary|gesamt*|anzahl|count|number of|nombre d*|celkem|razem|итого|合計|合计|总计|balance|saldo|solde",
 );

@@ -1,5 +1,6 @@
 //! Puts a file's sections together into one account's statement.
 
+use jiff::ToSpan;
 use jiff::civil::Date;
 use rust_decimal::Decimal;
 
@@ -51,8 +52,13 @@ pub fn assemble(
 
     let mut ledger = Ledger::default();
     let mut rows = Vec::new();
+    let latest = context.today.saturating_add(1.year());
     for section in &mut sections {
         for row in &mut section.rows {
+            if row.date > latest && !row.pending {
+                let fault = format!("the date {} is more than a year from today", row.date);
+                return Err(Problem::at_line(row.line, fault));
+            }
             row.amount = exact(row.amount, context.places)
                 .ok_or_else(|| too_many_places(row.line, &row.amount.to_string(), context))?;
         }

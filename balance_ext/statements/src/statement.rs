@@ -81,7 +81,8 @@ pub struct Statement {
     pub closing_balance: Option<Decimal>,
     pub closing_date: Option<Date>,
     pub check: BalanceCheck,
-    /// The mapping used. Passing it back gives the same result.
+    /// The mapping used. Passing it back gives the same result, except that a `sign` that settled
+    /// only single rows is left out: it says nothing about the next file.
     pub mapping: Mapping,
     /// Short notes on what was deliberately left out.
     pub skipped: Vec<String>,
@@ -98,7 +99,7 @@ pub struct Row {
     /// The payee, then the memo.
     pub description: String,
     pub payee: Option<String>,
-    /// The bank's reference, or an alert's Message-ID. Banks reuse and share them.
+    /// The bank's reference, which banks reuse and share, or what identifies an alert's message.
     pub bank_id: Option<String>,
     pub pending: bool,
 }

@@ -3,6 +3,7 @@
 use jiff::civil::Date;
 use mail_parser::decoders::html::html_to_text;
 use mail_parser::{Encoding, MessageParser, PartType};
+use sha2::{Digest, Sha256};
 
 use crate::{Context, Problem};
 
@@ -18,6 +19,18 @@ pub struct Message {
     pub sent: Option<(Date, i64)>,
     pub subject: String,
     pub body: String,
+}
+
+impl Message {
+    /// The same for each copy of a message. One that is sent again can have a new Message-ID.
+    pub fn identity(&self) -> Option<String> {
+        let Some((_, instant)) = self.sent else {
+            return self.id.clone();
+        };
+        let digest = Sha256::digest(Vec::from_iter(self.body.split_whitespace()).join(" "));
+        let text: String = digest[..8].iter().map(|byte| format!("{byte:02x}")).collect();
+        Some(format!("{instant}-{text}"))
+    }
 }
 
 pub fn is_mail(head: &str) -> bool {

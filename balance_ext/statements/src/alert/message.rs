@@ -88,6 +88,7 @@ pub fn read(message: &Message, context: &Context) -> Result<Outcome, Problem> {
     let size = value(amount)
         .ok_or_else(|| Problem::bad_cell(message.line, &text[amount.range.clone()], "an amount"))?;
     let payee = parties::labelled(&text, &phrases::PAYEE_LABEL)
+        .or_else(|| parties::sender(news))
         .or_else(|| parties::in_sentence(news, direction));
     let memo = parties::labelled(&text, &phrases::MEMO_LABEL);
     let mut description = describe(payee.iter().chain(&memo).map(String::as_str));
@@ -102,7 +103,7 @@ pub fn read(message: &Message, context: &Context) -> Result<Outcome, Problem> {
         amount: direction.of(size),
         description,
         payee,
-        bank_id: message.id.clone(),
+        bank_id: message.identity(),
         pending: true,
     };
     let balance = mentions

@@ -10,7 +10,8 @@ const MAX_NAME_WORDS: usize = 7;
 
 /// The value of `Label: value`, or of a label with its value on the next line.
 pub fn labelled(text: &str, labels: &Words) -> Option<String> {
-    let lines: Vec<&str> = text.lines().map(str::trim).filter(|line| !line.is_empty()).collect();
+    let lines: Vec<&str> =
+        text.lines().map(str::trim).flat_map(fields).filter(|line| !line.is_empty()).collect();
     lines.iter().enumerate().find_map(|(at, line)| {
         let (label, value) = line.split_once([':', '：', '\t']).unwrap_or((line, ""));
         let value = if value.trim().is_empty() { lines.get(at + 1)? } else { value };
@@ -21,6 +22,54 @@ pub fn labelled(text: &str, labels: &Words) -> Option<String> {
             });
         (label.len() < 40 && labels.equal(&Folded::new(label)) && !is_own)
             .then(|| present(value))?
+    })
+}
+
+/// The line, or its sentences if labels stand within it: `Amount: $5. Merchant: SHOP. Thanks.`
+fn fields(line: &str) -> Vec<&str> {
+    let (mut sentences, mut from) = (Vec::new(), 0);
+    for (at, stop) in line.match_indices(". ") {
+        if !is_abbreviation(line[..at].rsplit(' ').next().unwrap_or("")) {
+            sentences.push(&line[from..at]);
+            from = at + stop.len();
+        }
+    }
+    sentences.push(line[from..].trim_end_matches('.'));
+    if sentences[1..].iter().any(|sentence| sentence.contains(": ")) {
+        sentences
+    } else {
+        vec![line]
+    }
+}
+
+/// Whether a point after the word leaves the sentence open.
+fn is_abbreviation(word: &str) -> bool {
+    (word.len() == 1 && word.starts_with(char::is_uppercase))
+        || ["st", "mt", "dr", "mr", "mrs", "ms"]
+            .iter()
+            .any(|short| short.eq_ignore_ascii_case(word))
+}
+
+/// The name before "sent you" or "paid you". The body's goes before the subject's.
+pub fn sender(text: &str) -> Option<String> {
+    let is_among = |word: &str, list: &[&str]| list.iter().any(|it| it.eq_ignore_ascii_case(word));
+    let is_name = |word: &&&str| {
+        let is_open =
+            word.strip_suffix('.').map_or(!word.ends_with([',', ':', ';', '!']), is_abbreviation);
+        is_open
+            && (word.starts_with(char::is_uppercase)
+                || word.contains('@')
+                || is_among(word, &["&", "de", "van", "von"]))
+            && !is_among(word, &["we", "someone"])
+    };
+    text.lines().rev().find_map(|line| {
+        let words: Vec<&str> = line.split_whitespace().collect();
+        let verb = words
+            .windows(2)
+            .position(|pair| is_among(pair[0], &["sent", "paid"]) && is_among(pair[1], &["you"]))?;
+        let end = words[..verb].iter().rposition(|word| !is_among(word, &["has", "just"]))? + 1;
+        let count = words[..end].iter().rev().take(MAX_NAME_WORDS).take_while(is_name).count();
+        present(&words[end - count..end].join(" "))
     })
 }
 

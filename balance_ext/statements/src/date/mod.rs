@@ -12,7 +12,7 @@ use crate::DateOrder;
 use crate::number::Number;
 pub use order::{Evidence, settle};
 use parts::{Part, Split, split};
-use time::{is_time_or_nothing, skip_time};
+use time::{is_mistyped, is_time_or_nothing, skip_time};
 
 /// A written date, before the file's order of day and month is known.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,7 +31,8 @@ impl Written {
         }
         let text = skip_time(text.trim_start_matches('\''));
         let (written, length) = Self::at_start(text, true)?;
-        is_time_or_nothing(&text[length..]).then_some(written)
+        let (date, rest) = text.split_at(length);
+        (is_time_or_nothing(rest) && !is_mistyped(date, rest)).then_some(written)
     }
 
     /// Also reads bare numbers, for a column that is known to hold dates:

@@ -11,6 +11,20 @@ pub fn skip_time(text: &str) -> &str {
     }
 }
 
+/// Whether letters touch the date that cannot belong to it, as the O for a zero in `2026-05-1O`.
+pub fn is_mistyped(date: &str, rest: &str) -> bool {
+    let after = rest.trim_start_matches(char::is_alphabetic);
+    let letters = rest[..rest.len() - after.len()].to_lowercase();
+    let digits = date.bytes().rev().take_while(u8::is_ascii_digit).count();
+    match letters.as_str() {
+        "" | "st" | "nd" | "rd" | "th" => false,
+        "t" => !after.starts_with(|next: char| next.is_ascii_digit()),
+        // UTC, and "year" in Polish and Russian.
+        "z" | "r" | "г" => digits < 2,
+        _ => !letters.starts_with(['日', '일', '号', '號', '年']),
+    }
+}
+
 /// Whether what follows a date is at most a time, a zone and short words such as "PM" or "Uhr".
 pub fn is_time_or_nothing(rest: &str) -> bool {
     if rest.is_empty() {

@@ -23,6 +23,9 @@ const MAX_CONTINUED: usize = 12;
 /// Stands in for the date of a pending row that has none.
 const UNDATED: Date = Date::MAX;
 
+/// The note on a row by which no money moved.
+pub const VOID: &str = "declined or cancelled";
+
 #[derive(Default)]
 pub struct Body {
     pub rows: Vec<Row>,
@@ -34,6 +37,8 @@ pub struct Body {
     pub doubts: Doubts,
     /// Lines left out, and why.
     pub notes: Vec<(u32, &'static str)>,
+    /// A note on a total that is not the sum of the rows.
+    pub wrong_total: Option<String>,
     /// The count of rows of other accounts or currencies.
     pub left_out: usize,
     pub states_currency: bool,
@@ -58,6 +63,8 @@ pub struct Reader<'t, 'a> {
     /// Set by a date on a line of its own, which holds for the rows below.
     pub day: Option<Date>,
     pub in_footer: bool,
+    /// Set by a total below some rows. A later one may sum any part of them.
+    pub has_total: bool,
     pub paid: Decimal,
     pub received: Decimal,
     widths: Widths,
@@ -79,6 +86,7 @@ pub fn read(table: &Table, money: &Money) -> Result<Body, Problem> {
         heading: table.parts.titles.last().and_then(|record| heading(*record)),
         day: None,
         in_footer: false,
+        has_total: false,
         paid: Decimal::ZERO,
         received: Decimal::ZERO,
         widths: Widths::new(table, money),
@@ -131,7 +139,7 @@ impl Reader<'_, '_> {
         let stated = table.columns.status(record, date.is_some());
         let status = stated.or(self.heading).unwrap_or(Status::Booked);
         if status == Status::Void {
-            self.body.notes.push((record.line(), "declined or cancelled"));
+            self.body.notes.push((record.line(), VOID));
             if line.amount.is_none() || date.is_none() || self.money.balance(record).is_none() {
                 return Ok(());
             }

@@ -15,12 +15,14 @@ pub mod grid;
 mod header;
 mod marked_up;
 mod money;
+mod movements;
 mod names;
 pub mod prices;
 mod profile;
 mod remarks;
 mod roles;
 mod scope;
+mod sections;
 pub mod separated;
 mod shape;
 pub mod sheets;
@@ -156,6 +158,7 @@ fn read_grid(grid: &Grid, context: &Context) -> Result<Section, Problem> {
     let account = table.sample().first().map(|row| row.optional(table.columns.account));
     section.account = account.and_then(titles::account_number).or(body.titles.account);
     section.currency = states_currency.then(|| context.currency.into());
+    section.skipped.extend(body.wrong_total);
     section.skipped.extend(
         (body.left_out > 0)
             .then(|| format!("{} rows of other accounts or currencies", body.left_out)),

@@ -1,5 +1,7 @@
 //! Reads a row's amount and balance from the chosen columns.
 
+use std::collections::HashMap;
+
 use rust_decimal::Decimal;
 
 use super::grid::Record;
@@ -85,6 +87,9 @@ impl Flags<'_> {
     }
 }
 
+/// Which way the unsigned amount on each line went.
+pub type Directions = HashMap<u32, Direction>;
+
 /// How a single column of amounts shows direction.
 #[derive(Clone, Debug)]
 pub enum Signs<'a> {
@@ -94,6 +99,7 @@ pub enum Signs<'a> {
     /// An amount is money out unless it has a plus.
     PlusIsIn,
     Flagged(Flags<'a>),
+    ByLine(Directions),
 }
 
 #[derive(Clone, Debug)]
@@ -132,6 +138,7 @@ impl Money<'_> {
             Signs::AsWritten => Direction::In,
             Signs::PlusIsIn if number.plus => Direction::In,
             Signs::Reversed | Signs::PlusIsIn => Direction::Out,
+            Signs::ByLine(lines) => lines.get(&record.line()).copied().unwrap_or(Direction::In),
             Signs::Flagged(flags) => flags
                 .read(record)
                 .or_else(|| super::values::direction_word(record.cell(flags.column)))

@@ -3,8 +3,8 @@
 use super::chain::Chain;
 use super::grid::Record;
 use super::money::{Amounts, Figures, Flags, Money, Signs};
-use super::{Table, flags};
-use crate::number::Direction::{In, Out};
+use super::{Table, flags, movements, sections};
+use crate::number::Direction::{self, In, Out};
 use crate::number::Number;
 use crate::{Problem, Sign, cues};
 
@@ -28,8 +28,7 @@ impl Votes {
             };
             let direction = if amount.is_sign_negative() { Out } else { In };
             *(if direction == In { &mut votes.positive } else { &mut votes.negative }) += 1;
-            let cues = texts(table, *row).filter_map(|text| cues::direction(text, is_liability));
-            if let Some((cue, weight)) = cues.max_by_key(|(cue, weight)| (*weight, *cue == In)) {
+            if let Some((cue, weight)) = cue(table, *row, is_liability) {
                 *(if cue == direction { &mut votes.agree } else { &mut votes.disagree }) += weight;
             }
         }
@@ -44,7 +43,19 @@ impl Votes {
     }
 }
 
-fn texts<'a>(table: &'a Table, row: Record<'a>) -> impl Iterator<Item = &'a str> {
+/// The direction that a row's words suggest, and its weight.
+pub fn cue(table: &Table, row: Record, is_liability: bool) -> Option<(Direction, usize)> {
+    let cues = texts(table, row).filter_map(|text| cues::direction(text, is_liability));
+    cues.max_by_key(|(cue, weight)| (*weight, *cue == In))
+}
+
+/// A card's file is a card's file, whatever the account is called.
+fn is_card(table: &Table) -> bool {
+    table.context.is_liability
+        || table.sample().iter().any(|row| texts(table, *row).any(cues::is_card_payment))
+}
+
+pub fn texts<'a>(table: &'a Table, row: Record<'a>) -> impl Iterator<Item = &'a str> {
     let columns = &table.columns;
     columns
         .description
@@ -78,6 +89,22 @@ pub fn settle(
     let has_bare =
         numbers().any(|number| !number.plus && !number.minus && number.direction.is_none());
     let marked = |direction| numbers().take(1000).any(|number| number.direction == Some(direction));
+    if has_bare && !has_plus && !marked(In) && !marked(Out) {
+        let by_balance = match has_minus {
+            true => None,
+            false => movements::directions(table, money, amount, is_card(table))?,
+        };
+        let directions = match by_balance {
+            None if table.context.mapping.sign.is_none() => {
+                sections::directions(table, amount, !has_minus && chain.is_none())?
+            }
+            found => found,
+        };
+        if let Some(directions) = directions {
+            money.signs = Signs::ByLine(directions);
+            return Ok(None);
+        }
+    }
     let sign = match table.context.mapping.sign {
         Some(sign) => sign,
         None if has_minus => infer(table, money, amount, chain)?,
@@ -101,9 +128,7 @@ fn infer(
     chain: Option<Chain>,
 ) -> Result<Sign, Problem> {
     let as_written = |holds: bool| if holds { Sign::MoneyIn } else { Sign::MoneyOut };
-    // A card's file is a card's file, whatever the account is called.
-    let is_card = table.context.is_liability
-        || table.sample().iter().any(|row| texts(table, *row).any(cues::is_card_payment));
+    let is_card = is_card(table);
     let votes = Votes::count(table, money, is_card);
     let flags = flags::find(table, amount);
     let rows = votes.positive + votes.negative;

@@ -35,7 +35,10 @@ fn cells(line: &str) -> Option<Vec<&str>> {
     let line = line.trim();
     let (date, _) =
         Written::find_all(start(line, 40)).next().filter(|(range, _)| range.start == 0)?;
-    let (date, mut text) = line.split_at(date.end);
+    // After a day of one digit a letter may be its second, so it stays with the date, which then fails.
+    let is_cut = line[..date.end].bytes().rev().take_while(u8::is_ascii_digit).count() == 1;
+    let rest = line[date.end..].trim_start_matches(|next: char| is_cut && next.is_alphabetic());
+    let (date, mut text) = line.split_at(line.len() - rest.len());
     let mut figures = Vec::new();
     while let Some((before, figure)) = last_figure(text).filter(|_| figures.len() < 2) {
         figures.insert(0, figure);

@@ -2,11 +2,11 @@
 
 use rust_decimal::Decimal;
 
-use super::body::{Line, Reader};
+use super::body::{Line, Reader, VOID};
 use super::chain::Step;
 use super::header::{is_named_header, is_transaction};
-use crate::labels::{Label, label, mentions_total};
-use crate::number::Number;
+use crate::labels::{Label, is_plain_total, label, mentions_total};
+use crate::number::{Number, exact};
 use crate::section::Balance;
 
 /// How near to the end a dated total can stand.
@@ -33,9 +33,33 @@ impl Reader<'_, '_> {
             if date.is_none() {
                 self.body.titles.read_balances(self.table, record);
             }
-            self.body.notes.push((record.line(), "a total"));
+            match self.difference(line) {
+                Some(note) => self.body.wrong_total = Some(note),
+                None => self.body.notes.push((record.line(), "a total")),
+            }
+            self.has_total = !self.body.rows.is_empty();
         }
         is_total
+    }
+
+    /// A note with both figures, if the line can only be the sum of all rows and is not.
+    fn difference(&self, &Line { at, record, amount, .. }: &Line) -> Option<String> {
+        let total = amount.filter(|total| !self.has_total && !self.is_sum(*total))?;
+        let is_of_all_rows = at > self.last_dated
+            && record.filled().any(is_plain_total)
+            && self.money.amounts.columns().all(|column| !record.cell(column).is_empty())
+            && self.body.left_out == 0
+            && !self.body.rows.is_empty()
+            && self.body.rows.iter().all(|row| !row.pending)
+            && self.body.notes.iter().all(|(_, reason)| *reason != VOID);
+        is_of_all_rows.then(|| {
+            let [total, sum] = [total, self.received - self.paid]
+                .map(|figure| exact(figure, self.table.context.places).unwrap_or(figure));
+            format!(
+                "line {}: a total of {total}, which differs from the rows' sum of {sum}",
+                record.line()
+            )
+        })
     }
 
     fn label(&self, &Line { record, date, amount, .. }: &Line) -> Option<Label> {

@@ -45,7 +45,30 @@ fn reads_mail() {
         ("other mail", "USD", &(mail("1", "", spent) + &mail("2", "", "Lunch is $5 today.")), "01-14 -4.50 pending"),
         ("two cards", "USD", &cards, "!Ambiguous \"1111\", \"2222\""),
     ]);
-    assert_eq!(plain("USD", &mail("1", "", spent)).unwrap().rows[0].bank_id.as_deref(), Some("1@example.com"));
+}
+
+#[test]
+fn a_message_sent_again_keeps_its_bank_id() {
+    let id = |text: &str| plain("USD", text).unwrap().rows[0].bank_id.clone().unwrap();
+    let first = mail("1", "", "You spent $4.50 at SHOP.");
+    assert_eq!(id(&first), id(&first.replace("<1@", "<2@").replace('\n', "\r\n")));
+    assert_ne!(id(&first), id(&first.replace("18:00:01", "18:00:02")));
+    assert_ne!(id(&first), id(&first.replace("SHOP", "CAFE")));
+    assert_eq!(id(&first.replace("Date:", "X-Date:")), "1@example.com");
+}
+
+#[test]
+#[rustfmt::skip]
+fn finds_the_other_party() {
+    for (body, payee) in [
+        ("A charge above your limit of $1.00 was made. Amount: $23.10. Merchant: TARGET. Call us if it was not you.", "TARGET"),
+        ("You made a purchase.\nMerchant: ST. MARY CAFE. Amount: $23.10.", "ST. MARY CAFE"),
+        ("You spent $23.10.\nMerchant: ACME INC. STORE", "ACME INC. STORE"),
+        ("Example Client sent you $75.00", "Example Client"),
+        ("Good news: Example B. Client has sent you $75.00 from Example Bank.", "Example B. Client"),
+    ] {
+        assert_eq!(plain("USD", &mail("1", "", body)).unwrap().rows[0].payee.as_deref(), Some(payee));
+    }
 }
 
 #[test]

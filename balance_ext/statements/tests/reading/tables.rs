@@ -37,6 +37,11 @@ fn never_drops_or_bends_a_row() {
         ("a bad date", "USD", "Date,Memo,Amount\n2025-01-13,A,-4.50\n2025-02-30,C,9", "!Unreadable Line 3"),
         ("a bad first date without a header", "USD", "2025-13-45,A,-4.50\n2025-01-14,C,9.00", "!Unreadable Line 1"),
         ("a bad date that could be year first", "GBP", "Date,Memo,Amount\n13/02/25,A,-1\n14/02/25,A,-1\n30/02/25,C,9", "!Unreadable Line 4"),
+        ("a letter for a zero", "USD", "Date,Memo,Amount\n2026-05-09,A,-4.50\n2026-05-1O,C,9", "!Unreadable Line 3: \"2026-05-1O\""),
+        ("a letter for a one", "USD", "2026-05-1l,A,-4.50\n2026-05-12,C,9.00", "!Unreadable Line 1"),
+        ("a letter after the only date", "USD", "Date,Memo,Amount\n2026-03-3x,A,-4.50", "!Unreadable Line 2"),
+        ("a letter in a copied row", "USD", "2026-05-08 Shop -$4.50\n2026-05-1O Shop -$4.50\n2026-05-12 Pay $9.00", "!Unreadable Line 2"),
+        ("over a year ahead", "USD", "Date,Memo,Amount\n2027-06-01,A,-4.50\n2027-06-02,C,9", "!Unreadable Line 3: the date 2027-06-02"),
         ("no year", "USD", "Date,Memo,Amount\n01/13,A,-4.50", "!Unreadable day, month and year"),
         ("no date", "USD", "Date,Memo,Amount\n2025-01-13,A,-4.50\n,C,9\n2025-01-15,D,1", "!Unreadable Line 3"),
         ("no amount", "USD", "Date,Memo,Amount\n2025-01-13,A,-4.50\n2025-01-14,C", "!Unreadable Line 3"),
@@ -66,6 +71,7 @@ fn reads_dates() {
     check(&[
         ("names", "EUR", "Date;Memo;Amount\n13 janv. 2025;A;-4,5\nTue, 14th January 2025 10:00 PM;C;9", BOTH),
         ("zones are not applied", "USD", "Date,Memo,Amount\n2025-01-13T23:59:00-08:00,A,-4.5\n20250114000000[+13:NZDT],C,9", BOTH),
+        ("letters that belong", "EUR", "Date,Memo,Amount\n2025-01-13Z,A,-4.5\n14.01.2025r.,C,9", BOTH),
         ("Japanese", "JPY", "日付,摘要,金額\n2025年1月13日,A,\"-1,280\"", "01-13 -1280"),
         ("a spreadsheet's days", "USD", "Date,Memo,Amount\n45670,A,-4.5\n45671,C,9", BOTH),
         ("one row settles the order", "GBP", "Date,Memo,Amount\n01/02/2025,A,-1\n01/13/2025,C,9", "01-02 -1.00, 01-13 9.00"),
@@ -115,6 +121,54 @@ fn settles_signs() {
         ("unsigned both ways", "USD", "Date,Memo,Amount\n2025-01-13,Coffee,4.50\n2025-01-14,Salary,9", "!Ambiguous both money in and money out"),
         ("only interest", "USD", "Date,Memo,Amount\n2025-01-13,Interest,4.50", "01-13 4.50"),
     ]);
+}
+
+#[test]
+#[rustfmt::skip]
+fn section_titles_give_signs() {
+    let sections = |first: &str, second: &str| format!("{first}\nDate,Description,Amount\n2025-05-09,A,100.00\n\n{second}\nDate,Description,Amount\n2025-05-03,B,10.00\n2025-05-02,C,20.00");
+    let signed = "05-02 -20.00, 05-03 -10.00, 05-09 100.00";
+    check(&[
+        ("both ways", "USD", &sections("Deposits", "Withdrawals"), signed),
+        ("a card", "USD card", &sections("Payments and credits", "Purchases"), signed),
+        ("signed already", "USD", &sections("Deposits", "Withdrawals").replace("B,", "B,-").replace("C,", "C,-"), signed),
+        ("an unknown title", "USD", &sections("Deposits", "Other"), "!Ambiguous line 7"),
+        ("one title", "USD", "Withdrawals\nDate,Memo,Amount\n2025-01-13,A,4.50", "01-13 -4.50"),
+        ("a second line of text", "USD", "Date,Memo,Amount\n2025-01-13,Interest,1\n,withdrawal bonus\n2025-01-14,Interest,2", "01-13 1.00, 01-14 2.00"),
+    ]);
+}
+
+#[test]
+#[rustfmt::skip]
+fn running_balances_give_signs() {
+    let table = |rows: &str| format!("Date,Memo,Amount,Balance\n{rows}");
+    let rows = "2025-01-12,Z,1,10\n2025-01-13,A,4.50,5.50\n2025-01-14,C,9,14.50";
+    let signed = "01-12 -1.00, 01-13 -4.50, 01-14 9.00; 11.00 to 14.50 passed";
+    check(&[
+        ("an opening row", "USD", &table(&format!("2025-01-01,Opening balance,,11\n{rows}")), signed),
+        ("an opening title", "USD", &format!("Opening balance,11.00\n{}", table(rows)), signed),
+        ("the first row's words", "USD", &table(&rows.replace('Z', "Coffee")), signed),
+        ("newest first", "USD", &table("2025-01-14,C,9,14.50\n2025-01-13,A,4.50,5.50\n2025-01-12,Coffee,1,10"), signed),
+        ("only the first comes in", "USD", &table("2025-01-12,Salary,9,10\n2025-01-13,A,1,9\n2025-01-14,B,2,7"), "01-12 9.00, 01-13 -1.00, 01-14 -2.00; 1.00 to 7.00 passed"),
+        ("a debt", "USD card", &table("2025-01-12,Coffee,1,10\n2025-01-13,A,4.50,14.50\n2025-01-14,Payment,9,5.50"), "01-12 -1.00, 01-13 -4.50, 01-14 9.00; -9.00 to -5.50 passed"),
+        ("the first may differ from the rest", "USD", &table("2025-01-12,Z,9,10\n2025-01-13,A,1,9\n2025-01-14,B,2,7"), "!Ambiguous every row but line 2"),
+        ("no clue to the first row", "USD", &table(rows), "!Ambiguous every row but line 2"),
+    ]);
+    let answered = read_with("USD", &mapping(r#"{"sign": "money_out"}"#), None, &table(rows)).unwrap();
+    assert_eq!((shown(&answered).as_str(), answered.mapping.sign), (signed, None));
+}
+
+#[test]
+fn a_total_that_differs_is_noted_with_both_figures() {
+    let rows = "Date,Memo,Amount\n2025-01-13,A,-50\n2025-01-14,B,-60";
+    let notes = |last: &str| plain("USD", &format!("{rows}\n{last}")).unwrap().skipped;
+    assert_eq!(
+        notes(",Total,-150.00"),
+        ["line 4: a total of -150.00, which differs from the rows' sum of -110.00"]
+    );
+    for last in [",Total,-110.00", ",Subtotal,-60.00", ",Balance,890.00"] {
+        assert_eq!(notes(last), ["line 4: a total"]);
+    }
 }
 
 #[test]
