@@ -57,6 +57,7 @@ COMMENT ON TABLE balance.bank_transaction IS 'A row as the bank gave it. Read ba
 CREATE INDEX bank_transaction_by_account ON balance.bank_transaction (account_id, date, id);
 CALL pg_temp.refuse('INSERT OR UPDATE OR DELETE OR TRUNCATE', 'balance.bank_transaction');
 
+-- No index starts with book_id: the policy's condition would have every look-up scan the whole book's.
 CREATE TABLE balance.bank_event (
     book_id        bigint NOT NULL,
     transaction_id bigint NOT NULL,
@@ -64,12 +65,12 @@ CREATE TABLE balance.bank_event (
     entry_id       bigint,
     partner_id     bigint,
     kind           text NOT NULL,
-    PRIMARY KEY (book_id, transaction_id, id)
+    PRIMARY KEY (transaction_id, book_id, id)
 );
 COMMENT ON TABLE balance.bank_event IS 'What was done with a bank transaction. The latest event is the one that holds.';
 COMMENT ON COLUMN balance.bank_event.kind IS 'posted or matched (both link it to an entry), ignored, reopened, superseded or voided.';
 COMMENT ON COLUMN balance.bank_event.partner_id IS 'The other side of a transfer in transit, or the row that superseded this one.';
-CREATE INDEX bank_event_by_entry ON balance.bank_event (entry_id) WHERE entry_id IS NOT NULL;
+CREATE INDEX bank_event_by_entry ON balance.bank_event (entry_id, book_id) WHERE entry_id IS NOT NULL;
 CALL pg_temp.refuse('INSERT OR UPDATE OR DELETE OR TRUNCATE', 'balance.bank_event');
 
 CREATE TABLE balance.bank_tally (

@@ -170,7 +170,7 @@ pub(super) fn linked_to(book: &Book, entries: &[EntryId]) -> Vec<BankRow> {
         LATERAL (SELECT * FROM balance.bank_states WHERE book_id = $1 AND id = event.transaction_id OFFSET 0) state
         WHERE state.entry_id = wanted.id";
     let mut rows: Vec<BankRow> = Vec::new();
-    sql(linked, &[&book.id, &entries]).each(|row| rows.push(row));
+    sql(linked, &[&book.id, &entries]).replanned().each(|row| rows.push(row));
     rows.sort_by_key(|row| row.id);
     rows.dedup_by_key(|row| row.id);
     rows

@@ -230,6 +230,7 @@ impl Write for UndoImport {
              WHERE (SELECT count(*) FROM balance.bank_event WHERE entry_id = entry) = 1",
             &[&book.id, &import, &posted.filter_map(|row| row.entry).collect::<Vec<_>>()],
         )
+        .replanned()
         .run();
         book.touch("imports", import);
         let voided: Vec<_> = rows.iter().collect();
