@@ -97,7 +97,9 @@ fn balances_follow_corrections_and_reversals_of_the_entry() {
     };
     let second = correct(&first, json!({"category": "Travel", "date": "2026-03-06"}));
     assert_eq!(owed(&book, Some("Trip")), json!({"Ann": "-30.00"}));
-    let third = correct(&second, json!({"amount": "35"}));
+    let mut lines = second["entry"]["lines"].clone();
+    (lines[0]["amount"], lines[1]["amount"]) = (json!("35"), json!("-35"));
+    let third = correct(&second, json!({"lines": lines}));
     assert_eq!(
         [owed(&book, Some("Trip")), owed(&book, None)],
         [(); 2].map(|()| json!({"Ann": "-35.00"}))
