@@ -20,6 +20,8 @@ struct Metadata {
     client_name: Option<String>,
     redirect_uris: Vec<String>,
     token_endpoint_auth_method: Option<String>,
+    #[serde(default)]
+    token_endpoint_auth_methods_supported: Vec<String>,
 }
 
 impl Metadata {
@@ -81,11 +83,13 @@ pub async fn learn_from_document(site: &Site, client_id: &str) -> Result<()> {
     let metadata = Metadata::parse(&document::fetch(client_id, &site.private_client_hosts).await?)?;
     let fault = if metadata.client_id.as_deref() != Some(client_id) {
         "its client_id is not its own address"
-    } else if metadata.authentication().starts_with("client_secret") {
-        "a published client can have no shared secret"
+    } else if metadata.authentication() != "none"
+        && !metadata.token_endpoint_auth_methods_supported.iter().any(|method| method == "none")
+    {
+        "it does not allow the token_endpoint_auth_method none"
     } else {
         return metadata.store(site, Some(client_id)).await.map(drop);
     };
-    let message = format!("The client's metadata document is not valid: {fault}.");
+    let message = format!("The client's metadata document cannot be used: {fault}.");
     Err(unusable(message, "Its publisher has to correct it."))
 }

@@ -24,16 +24,18 @@ use crate::{mcp, oauth, signin, web};
 pub fn router(site: Site) -> Router {
     let site = Arc::new(site);
     let pages = web::routes().merge(signin::routes()).merge(oauth::pages());
-    let mut routes = Router::new()
-        .route("/healthz", get(health))
-        .merge(pages.layer(from_fn_with_state(site.clone(), signin::guard_page)));
+    let mut routes = pages.layer(from_fn_with_state(site.clone(), signin::guard_page));
     if site.serves_mcp {
         routes = routes.merge(mcp::http::routes(&site));
         if site.signin.is_some() {
             routes = routes.merge(oauth::endpoints().route_layer(from_fn(guard::small_body)));
         }
     }
-    routes.layer(from_fn_with_state(site.clone(), guard::check)).with_state(site)
+    routes
+        .layer(from_fn_with_state(site.clone(), guard::check))
+        // Under any host name, since a load balancer asks by address.
+        .route("/healthz", get(health))
+        .with_state(site)
 }
 
 async fn health(State(site): State<Arc<Site>>) -> Result<&'static str, Refusal> {
