@@ -13,7 +13,7 @@ from urllib.parse import urlencode
 
 import httpx2
 from mcp import Client
-from mcp.client.oauth import BrowserAuth, issuer_hash
+from mcp.client.oauth import BrowserAuth
 from playwright.async_api import expect
 
 from books import PROGRAM, Assistant
@@ -153,7 +153,7 @@ class HostedTest(unittest.IsolatedAsyncioTestCase):
                 await expect(page.locator("dd").nth(1)).to_have_text("localhost")
                 await press(page, "Allow")
 
-            back = f"http://127.0.0.1/{issuer_hash(self.hosted.origin)}/callback"
+            back = "http://127.0.0.1/cimd/callback"
             document = self.hosted.publish(
                 "client.json", client_name="Published", redirect_uris=[back]
             )
