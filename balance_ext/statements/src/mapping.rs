@@ -59,7 +59,7 @@ impl JsonSchema for Column {
     }
 
     fn json_schema(_: &mut schemars::SchemaGenerator) -> schemars::Schema {
-        schemars::json_schema!({ "type": ["string", "integer"] })
+        schemars::json_schema!({ "anyOf": [{ "type": "string" }, { "type": "integer" }] })
     }
 }
 
