@@ -48,7 +48,7 @@ pub enum Column {
     Name(String),
 }
 
-// Derived, this would be an `anyOf` several times the size, in a schema that a model reads.
+// Derived, this would be several times the size, in a schema that a model reads.
 impl JsonSchema for Column {
     fn inline_schema() -> bool {
         true

@@ -10,7 +10,7 @@ fn schemas_are_flat_and_the_list_is_small() {
     for tool in &tools {
         let schema = tool["inputSchema"].to_string();
         assert!(
-            ["\"$ref\"", "\"anyOf\"", "\"oneOf\"", "\"allOf\"", "\"null\""]
+            ["\"$ref\"", "\"type\":[", "\"oneOf\"", "\"allOf\"", "\"null\""]
                 .iter()
                 .all(|word| !schema.contains(word)),
             "{schema}"
@@ -19,6 +19,7 @@ fn schemas_are_flat_and_the_list_is_small() {
             (&tool["inputSchema"]["type"], &tool["inputSchema"]["additionalProperties"]),
             (&json!("object"), &json!(false))
         );
+        assert!(tool["inputSchema"].get("anyOf").is_none(), "{schema}");
         assert!(tool["description"].as_str().unwrap().len() > 20, "{tool}");
         bytes += json!([tool["name"], tool["description"]]).to_string().len() + schema.len();
     }
@@ -36,11 +37,11 @@ fn kind(schema: &Value) -> String {
         (_, Some("array")) => format!("list of {}", kind(&schema["items"])),
         _ if schema["format"] == "date" => "date".to_owned(),
         (_, Some(kind)) => kind.to_owned(),
-        _ => schema["type"]
+        _ => schema["anyOf"]
             .as_array()
             .into_iter()
             .flatten()
-            .filter_map(Value::as_str)
+            .map(kind)
             .collect::<Vec<_>>()
             .join(" or "),
     }
