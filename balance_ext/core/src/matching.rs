@@ -1,10 +1,13 @@
 //! Which bank rows are the same movement of money as rows or entries that the book has.
 
+mod recorded;
+
 use std::ops::RangeInclusive;
 
 use crate::pairing::Pairing;
-use crate::payee_words::{is_paper, one_within_other, share_a_name, share_a_number};
+use crate::payee_words::{names_differ, one_within_other, share_a_name};
 use crate::{Amount, Date, Period};
+pub use recorded::{Standing, WITHIN_A_MONTH, entries, recorded_twice};
 
 /// How many days after its entry or its alert a bank books a payment.
 pub const USUAL_DELAY: RangeInclusive<i32> = -4..=10;
@@ -23,6 +26,14 @@ pub struct Movement<'a> {
     pub amount: Amount,
     pub text: &'a str,
     pub bank_id: Option<&'a str>,
+}
+
+/// Whether a rule or a person sends a row to the accounts that its possible partner is in.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Category {
+    Unknown,
+    Same,
+    Other,
 }
 
 /// Pairing of two lists of movements.
@@ -104,14 +115,34 @@ pub fn duplicates(
             days_of(known).map(|had| (covered.from.max(had.from), covered.to.min(had.to)));
         if let Some((from, to)) = overlap.filter(|(from, to)| from < to) {
             let shared = Period { from, to };
-            let moved = |row: usize, other: usize| {
-                let same_id = has_ids
-                    && file[row].bank_id.is_some()
-                    && file[row].bank_id == known[other].bank_id;
-                (same_id || other_layout(other))
-                    && (shared.contains(file[row].date) || shared.contains(known[other].date))
+            let inside = |row: usize, other: usize| {
+                [file[row].date, known[other].date].map(|date| shared.contains(date))
             };
-            sides.by_amount(FORMAT_DAYS, moved);
+            let exact = sides.pairing.partners.iter().any(Option::is_some);
+            let mut shifted = sides.pass(
+                |row| Some((row.amount, row.bank_id?)),
+                FORMAT_DAYS,
+                |row, other| has_ids && inside(row, other).contains(&true),
+            );
+            shifted += sides.pass(
+                |row| Some(row.amount),
+                FORMAT_DAYS,
+                |row, other| other_layout(other) && inside(row, other) == [true; 2],
+            );
+            let mut at_the_edge = Sides { pairing: sides.pairing.clone(), ..sides };
+            shifted += at_the_edge.pass(
+                |row| Some(row.amount),
+                FORMAT_DAYS,
+                |row, other| {
+                    other_layout(other)
+                        && inside(row, other).contains(&true)
+                        && !names_differ(file[row].text, known[other].text)
+                },
+            );
+            // If all other pairs agree on the day, the formats date rows alike.
+            if shifted > 1 || !exact {
+                sides = at_the_edge;
+            }
         }
     }
     let found = sides.pairing.partners.into_iter().zip(certain);
@@ -148,46 +179,32 @@ pub fn repeats(file: &[Movement], known: &[Movement], are_alerts: bool) -> Vec<O
 }
 
 /// For each booked row, the pending row that it takes the place of.
-pub fn settlements(booked: &[Movement], pending: &[Movement]) -> Vec<Option<usize>> {
+pub fn settlements(
+    booked: &[Movement],
+    pending: &[Movement],
+    category: impl Fn(usize, usize) -> Category,
+) -> Vec<Option<usize>> {
     let mut sides = Sides::new(booked, pending);
     let named = |row: usize, other: usize| share_a_name(booked[row].text, pending[other].text);
-    // A tip adds up to about a third, and a rate of exchange moves it a little either way.
-    let near = |row: usize, other: usize| {
-        let (paid, held) = (booked[row].amount.abs().units(), pending[other].amount.abs().units());
-        (held * 95..=held * 135).contains(&(paid * 100))
-    };
     sides.by_amount(-1..=*USUAL_DELAY.end(), named);
-    sides.pass(
-        |row| row.amount.is_negative().then_some(()),
-        -1..=7,
-        |row, other| near(row, other) && named(row, other),
-    );
-    sides.by_amount(-1..=5, |_, _| true);
-    sides.pairing.partners
-}
-
-/// For each row, the entry that already records it. From `watched` on, statements would have shown
-/// an entry that the bank had booked, so an older one is still outstanding.
-pub fn entries(
-    rows: &[Movement],
-    entries: &[Movement],
-    watched: Date,
-    allowed: impl Fn(usize, usize) -> bool,
-) -> Vec<Option<usize>> {
-    let mut sides = Sides::new(rows, entries);
-    let numbered = |row: usize, entry: usize| share_a_number(rows[row].text, entries[entry].text);
-    let named = |row: usize, entry: usize| share_a_name(rows[row].text, entries[entry].text);
-    let paper = |row: usize| is_paper(rows[row].text);
-    sides.by_amount(LONGEST_DELAY, |row, entry| {
-        allowed(row, entry) && paper(row) && numbered(row, entry)
+    // A tip mostly adds up to a third, but can double a small bill. A rate of exchange moves it a
+    // little either way.
+    for (days, percent) in [(-1..=7, 135), (0..=7, 200)] {
+        let near = |row: usize, other: usize| {
+            let [paid, held] = [booked[row], pending[other]].map(|side| side.amount.abs().units());
+            (held * 95..=held * percent).contains(&(paid * 100))
+        };
+        sides.pass(
+            |row| row.amount.is_negative().then_some(()),
+            days,
+            |row, other| near(row, other) && named(row, other),
+        );
+    }
+    let open = |row: usize, other: usize| category(row, other) != Category::Other;
+    sides.by_amount(-1..=5, |row, other| {
+        open(row, other) && !names_differ(booked[row].text, pending[other].text)
     });
-    sides.by_amount(USUAL_DELAY, |row, entry| allowed(row, entry) && named(row, entry));
-    sides.by_amount(USUAL_DELAY, &allowed);
-    sides.by_amount(LONGEST_DELAY, |row, entry| {
-        allowed(row, entry)
-            && entries[entry].date >= watched
-            && (paper(row) || numbered(row, entry) || named(row, entry))
-    });
+    sides.by_amount(-1..=3, open);
     sides.pairing.partners
 }
 

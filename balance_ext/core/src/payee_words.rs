@@ -41,6 +41,15 @@ pub fn share_a_name(first: &str, second: &str) -> bool {
     telling(first).iter().any(|word| second.iter().any(|other| alike(word, other)))
 }
 
+pub fn has_name(text: &str) -> bool {
+    telling(text).iter().any(|word| !PAPER.contains(&word.as_str()))
+}
+
+/// Whether both name someone, and not the same.
+pub fn names_differ(first: &str, second: &str) -> bool {
+    has_name(first) && has_name(second) && !share_a_name(first, second)
+}
+
 /// Whether both have a number, such as a cheque's or an invoice's, that is not a year.
 pub fn share_a_number(first: &str, second: &str) -> bool {
     fn numbers(text: &str) -> impl Iterator<Item = u64> {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use balance_core::text::one_line;
+use balance_core::text::{counted, one_line};
 use balance_core::{Amount, CurrencyCode, Result};
 use foldhash::HashMap;
 use serde::Serialize;
@@ -38,6 +38,11 @@ pub(super) struct Booked {
     pub reversed: usize,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub matches: Vec<Match>,
+    /// Rows that are posted although an entry of their amount has no row.
+    #[serde(skip_serializing_if = "is_zero")]
+    possible_duplicate_count: usize,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    possible_duplicates: Vec<PossibleDuplicate>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub by_account: Vec<AccountSum>,
     #[serde(skip_serializing_if = "is_zero")]
@@ -52,6 +57,25 @@ pub(super) struct Match {
     #[serde(flatten)]
     row: Brief,
     with: String,
+}
+
+#[derive(Serialize)]
+struct PossibleDuplicate {
+    #[serde(flatten)]
+    row: Brief,
+    matching_entry: EntryId,
+}
+
+impl Booked {
+    /// A sentence to end the summary with, or nothing.
+    pub fn warning(&self) -> String {
+        let Some(first) = self.possible_duplicates.first() else { return String::new() };
+        format!(
+            " {} COUNT TWICE: an entry of the same amount has no bank row, such as entry {}.",
+            counted(self.possible_duplicate_count, "posted row may", "posted rows may"),
+            first.matching_entry
+        )
+    }
 }
 
 /// What the new entries put on an account, in its natural sign.
@@ -163,6 +187,15 @@ impl<'a> Booking<'a> {
             self.done.matches.push(Match { row: row.brief(), with: one_line(&with()?, 200) });
         }
         Ok(())
+    }
+
+    pub fn note_possible_duplicate(&mut self, row: &BankRow, matching_entry: EntryId) {
+        self.done.possible_duplicate_count += 1;
+        if self.done.possible_duplicates.len() < MOST_SHOWN {
+            self.done
+                .possible_duplicates
+                .push(PossibleDuplicate { row: row.brief(), matching_entry });
+        }
     }
 
     pub fn finish(self) -> Result<Booked> {

@@ -108,9 +108,10 @@ impl Effect for Categorized {
         match self.count {
             0 => "Categorize nothing: no uncategorized bank row fits.".to_owned(),
             count => format!(
-                "Categorize {}: {}.",
+                "Categorize {}: {}.{}",
                 counted(count, "bank row", "bank rows"),
-                steps.join("; ")
+                steps.join("; "),
+                self.booked.warning()
             ),
         }
     }

@@ -144,12 +144,19 @@ impl Fate {
             self.ignored += 1;
         }
         self.in_locked_period = rows.iter().filter(|row| row.date < book.first_open_day()).count();
-        self.superseded = booking.supersede(account.id, &rows)?;
+        let rules = Rules::load(book)?;
+        self.superseded = booking.supersede(account.id, &rows, &rules)?;
         rows.retain(|row| !booking.log.has_settled(row));
-        booking.match_imported(&rows.iter().collect::<Vec<_>>())?;
-        rows.retain(|row| !booking.log.has_settled(row));
+        let ruled = |row: BankRow| {
+            let parts = rules.parts_for(book, &row)?;
+            Ok((row, parts))
+        };
+        let mut rows = rows.into_iter().map(ruled).collect::<Result<Vec<_>>>()?;
+        booking.match_imported(&rows)?;
+        rows.retain(|(row, _)| !booking.log.has_settled(row));
         let waiting = rows.len();
-        let assigned = Rules::load(book)?.assign(book, rows)?;
+        let assigned: Vec<_> =
+            rows.into_iter().filter_map(|(row, parts)| Some((row, parts?))).collect();
         self.uncategorized = waiting - assigned.len();
         booking.categorize(assigned)
     }

@@ -93,11 +93,12 @@ impl Effect for Imported {
         let more =
             opening.map(|opening| opening.message.as_str()).chain(self.warnings.iter().copied());
         format!(
-            "Import {} into {account}{}{}.{}",
+            "Import {} into {account}{}{}.{}{}",
             counted(self.new, "new row", "new rows"),
             file.unwrap_or_default(),
             counts.collect::<String>(),
-            more.flat_map(|sentence| [" ", sentence]).collect::<String>()
+            more.flat_map(|sentence| [" ", sentence]).collect::<String>(),
+            booked.warning()
         )
     }
 }

@@ -1,6 +1,7 @@
 //! Setting a file's rows against those that the account has: duplicates and pending rows.
 
-use balance_core::matching::{self, FORMAT_DAYS, Movement, USUAL_DELAY};
+use balance_core::matching::{self, Category, FORMAT_DAYS, Movement, USUAL_DELAY};
+use balance_core::payee_words::names_differ;
 use balance_core::{Amount, Error, Result};
 use balance_statements::{Format, Mapping};
 use foldhash::HashSet;
@@ -12,6 +13,7 @@ use super::parts::Parts;
 use super::reading::{Earlier, File, format_name};
 use super::release;
 use super::row::{self, BankRow, Brief, Event, Status, TransactionId, movements, reach};
+use super::rules::Rules;
 use crate::ledger::AccountId;
 
 #[derive(Default)]
@@ -112,7 +114,12 @@ fn by_name(rows: &[BankRow]) -> Vec<Movement<'_>> {
 
 impl Booking<'_> {
     /// Lets new booked rows take the place of pending ones, and returns how many did.
-    pub fn supersede(&mut self, account: AccountId, booked: &[BankRow]) -> Result<usize> {
+    pub fn supersede(
+        &mut self,
+        account: AccountId,
+        booked: &[BankRow],
+        rules: &Rules,
+    ) -> Result<usize> {
         let (book, rows) = (self.book, movements(booked));
         let Some(period) = reach(&rows, &USUAL_DELAY) else { return Ok(0) };
         let Some(period) =
@@ -121,13 +128,30 @@ impl Booking<'_> {
             return Ok(0);
         };
         let pending = row::on_days(account, period, |row| row.status == Status::Pending);
-        let found = matching::settlements(&rows, &by_name(&pending));
+        let ruled = |rows: &[BankRow]| {
+            rows.iter().map(|row| rules.parts_for(book, row)).collect::<Result<Vec<_>>>()
+        };
+        let (booked_to, pending_to) = (ruled(booked)?, ruled(&pending)?);
+        let entry = |held: &BankRow| held.entry.map(|id| book.entry(id)).transpose();
+        let entries = pending.iter().map(entry).collect::<Result<Vec<_>>>()?;
+        let category =
+            |row: usize, held: usize| match (&booked_to[row], &entries[held], &pending_to[held]) {
+                (Some(parts), Some(entry), _) => parts.category_of(&booked[row], entry),
+                (Some(parts), None, Some(other)) if parts.names() == other.names() => {
+                    Category::Same
+                }
+                (Some(_), None, _) if names_differ(rows[row].text, pending[held].name()) => {
+                    Category::Other
+                }
+                _ => Category::Unknown,
+            };
+        let found = matching::settlements(&rows, &by_name(&pending), category);
         let mut rebooked = Vec::new();
         for (row, held) in
             booked.iter().zip(&found).filter_map(|(row, held)| Some((row, &pending[(*held)?])))
         {
             book.witness(&held.id);
-            if let Some(entry) = held.entry.map(|id| book.entry(id)).transpose()? {
+            if let Some(entry) = entry(held)? {
                 let event = held.event.unwrap_or(Event::Matched);
                 let keeps_day = event == Event::Matched
                     || entry.date == row.date
@@ -173,7 +197,7 @@ impl Booking<'_> {
         known.retain(|row| {
             !row.pending && !used.contains(&row.id) && row.import != pending[0].import
         });
-        let found = matching::settlements(&movements(&known), &rows);
+        let found = matching::settlements(&movements(&known), &rows, |_, _| Category::Unknown);
         for (row, held) in known.iter().zip(&found) {
             held.inspect(|held| {
                 self.log.record(&pending[*held], Event::Superseded, None, Some(row.id))

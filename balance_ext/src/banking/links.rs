@@ -2,12 +2,16 @@
 
 use std::ops::RangeInclusive;
 
-use balance_core::matching::{self, LONGEST_DELAY, Movement, USUAL_DELAY};
+use balance_core::matching::{
+    self, Category, LONGEST_DELAY, Movement, Standing, TRANSFER_DAYS, WITHIN_A_MONTH,
+};
+use balance_core::payee_words::is_paper;
 use balance_core::{Amount, Code, Date, Error, Result};
 use foldhash::{HashMap, HashSet};
 
 use super::booking::Booking;
 use super::events::Log;
+use super::outstanding::last_outstanding;
 use super::parts::Parts;
 use super::row::{self, BankRow, Event, movements, reach};
 use crate::ledger::{AccountId, Book, Entry, EntryId, EntryKind};
@@ -108,47 +112,91 @@ pub(super) fn first_covered(book: &Book, account: AccountId) -> Option<Date> {
     sql(first, &[&book.id, &account]).one()
 }
 
+fn standings(book: &Book, account: AccountId, open: &[OpenLine]) -> Result<Vec<Standing>> {
+    let (watched, outstanding) = (first_covered(book, account), last_outstanding(book, account));
+    let standing = |OpenLine { entry, linked, .. }: &OpenLine| {
+        let mut is_transfer = true;
+        for line in &entry.lines {
+            is_transfer &= book.account_with_id(line.account)?.r#type.holds_money();
+        }
+        Ok(Standing {
+            is_watched: watched.is_some_and(|first| entry.date >= first),
+            is_outstanding: outstanding.contains(&entry.id)
+                || entry.replaces.is_some_and(|id| outstanding.contains(&id)),
+            is_transfer,
+            has_other_side: linked.iter().any(|row| row.account != account),
+        })
+    };
+    open.iter().map(standing).collect()
+}
+
 impl Booking<'_> {
-    /// Links new rows of one account to the entries that record them.
-    pub fn match_imported(&mut self, rows: &[&BankRow]) -> Result<()> {
-        self.match_where(rows, LONGEST_DELAY, |_, _| true)
-    }
-
-    /// Links rows of one account to entries that say what the rows were about to be posted as.
-    pub fn match_categorized(&mut self, rows: &[(BankRow, Parts)]) -> Result<()> {
-        let alike = |place: usize, entry: &Entry| {
-            rows[place].1.0.iter().all(|part| {
-                part.account.id != rows[place].0.account
-                    && entry.lines.iter().any(|line| line.account == part.account.id)
-            })
+    /// Links new rows of one account to the entries that record them. Each comes with its rule's parts.
+    pub fn match_imported(&mut self, rows: &[(BankRow, Option<Parts>)]) -> Result<()> {
+        let category = |place: usize, entry: &Entry| {
+            let (row, ruled) = &rows[place];
+            ruled.as_ref().map_or(Category::Unknown, |parts| parts.category_of(row, entry))
         };
-        self.match_where(&rows.iter().map(|(row, _)| row).collect::<Vec<_>>(), USUAL_DELAY, alike)
+        let own: Vec<_> = rows.iter().map(|(row, _)| row).collect();
+        self.match_where(&own, category, |_, _, _| true).map(drop)
     }
 
-    fn match_where(
-        &mut self,
-        rows: &[&BankRow],
-        days: RangeInclusive<i32>,
-        allowed: impl Fn(usize, &Entry) -> bool,
-    ) -> Result<()> {
-        self.log.flush();
-        let open = open_lines(self.book, rows, days);
+    /// Links rows of one account to entries that say what the rows were about to be posted as, and
+    /// notes the other rows that an entry may record.
+    pub fn match_categorized(&mut self, rows: &[(BankRow, Parts)]) -> Result<()> {
+        let mut own: Vec<_> = rows.iter().map(|(row, _)| row).collect();
+        let category = |place: usize, entry: &Entry| rows[place].1.category_of(own[place], entry);
+        // An older entry may be last month's payment, whose own row still waits.
+        let mut open = self.match_where(&own, category, |place, entry, standing| {
+            category(place, entry) == Category::Same
+                && (own[place].date <= entry.date.plus_days(*WITHIN_A_MONTH.end())
+                    || standing.is_outstanding
+                    || is_paper(&own[place].description))
+        })?;
+        open.retain(|line| !self.is_new(line.entry.id));
         if open.is_empty() {
             return Ok(());
         }
-        let watched = first_covered(self.book, rows[0].account).unwrap_or(Date::LAST);
+        own.retain(|row| !self.log.has_settled(row) && !self.replaced.contains_key(&row.id));
         let lines: Vec<_> = open.iter().map(OpenLine::movement).collect();
         let found =
-            matching::entries(&movements(rows.iter().copied()), &lines, watched, |row, line| {
-                allowed(row, &open[line].entry)
-            });
+            matching::nearest(&movements(own.iter().copied()), &lines, LONGEST_DELAY, |_, _| true);
+        for (row, line) in own.into_iter().zip(found) {
+            if let Some(line) = line {
+                self.note_possible_duplicate(row, open[line].entry.id);
+            }
+        }
+        Ok(())
+    }
+
+    /// Returns the lines that stay open.
+    fn match_where(
+        &mut self,
+        rows: &[&BankRow],
+        category: impl Fn(usize, &Entry) -> Category,
+        allowed: impl Fn(usize, &Entry, Standing) -> bool,
+    ) -> Result<Vec<OpenLine>> {
+        self.log.flush();
+        let open = open_lines(self.book, rows, *TRANSFER_DAYS.start()..=*LONGEST_DELAY.end());
+        if open.is_empty() {
+            return Ok(open);
+        }
+        let standings = standings(self.book, rows[0].account, &open)?;
+        let found = matching::entries(
+            &movements(rows.iter().copied()),
+            &open.iter().map(OpenLine::movement).collect::<Vec<_>>(),
+            &standings,
+            |row, line| category(row, &open[line].entry),
+            |row, line| allowed(row, &open[line].entry, standings[line]),
+        );
+        let mut open: Vec<_> = open.into_iter().map(Some).collect();
         for (row, line) in rows.iter().zip(found) {
-            if let Some(OpenLine { entry, linked, .. }) = line.map(|line| &open[line]) {
-                self.attach(row, entry, linked)?;
+            if let Some(OpenLine { entry, linked, .. }) = line.and_then(|line| open[line].take()) {
+                self.attach(row, &entry, &linked)?;
             }
         }
         self.log.flush();
-        Ok(())
+        Ok(open.into_iter().flatten().collect())
     }
 
     /// Links rows of one account to the entry that the caller named.

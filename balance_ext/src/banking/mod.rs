@@ -12,6 +12,7 @@ mod imported;
 mod intake;
 mod links;
 mod opening;
+mod opening_evidence;
 mod outstanding;
 mod parts;
 mod reading;

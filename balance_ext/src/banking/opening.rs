@@ -5,6 +5,7 @@ use balance_core::text::counted;
 use balance_core::{Amount, Date, Error, Period, Result};
 use serde::Serialize;
 
+use super::opening_evidence::{against_first_statement, contradiction, suggestion};
 use super::reading::File;
 use super::row::{BankRow, ImportId, Status};
 use super::tally;
@@ -91,7 +92,7 @@ impl Current {
 /// What an import does about the opening balance.
 #[derive(Serialize)]
 pub(super) struct Outcome {
-    /// `suggested`, `set`, `moved` or `kept`.
+    /// `suggested`, `set`, `moved`, `kept` or `differs`.
     pub action: &'static str,
     pub opening_balance: Amount,
     pub opening_date: Date,
@@ -125,8 +126,8 @@ pub(super) fn settle(
                     if file.opening_balance.is_none_or(|balance| !balance.is_zero()) =>
                 {
                     Err(Error::invalid(
-                        "The file gives no opening balance, or the account has rows or entries from before it.",
-                        "Leave `opening` out, and give one with save_account.",
+                        "The file gives no opening balance, or the account has rows or entries that stand for it.",
+                        "Leave `opening` out. If the books lack an opening balance, give it with save_account.",
                     ))
                 }
                 _ => Ok(None),
@@ -154,12 +155,29 @@ pub(super) fn settle(
         return Ok(Some(outcome("suggested", balance, date, message)));
     };
     let older = &file.booked[..file.booked.partition_point(|row| row.date < given_for)];
-    let Some(first) = older.first() else { return Ok(None) };
-    let (rows, was_dated) =
-        (counted(older.len(), "row", "rows"), current.date.unwrap_or(given_for));
+    let was_dated = current.date.unwrap_or(given_for);
+    let Some(first) = older.first() else {
+        let start = first_day.filter(|day| *day >= given_for);
+        let message =
+            against_first_statement(book, account, file, start, current.balance, was_dated)?;
+        return Ok(message.map(|message| outcome("differs", current.balance, was_dated, message)));
+    };
+    let rows = counted(older.len(), "row", "rows");
+    let sum: Amount = older.iter().map(|row| row.amount).sum();
+    let is_whole = first_day == Some(first.date) && was_dated == given_for;
+    // The right figure under too late a date, as when save_account was given no date at all.
+    let only_misdated = is_whole && file.opening_balance == Some(current.balance);
+    let reaches_it = file.period.is_some_and(|period| period.to.plus_days(1) >= given_for);
+    let doubt = file
+        .opening_balance
+        .filter(|_| is_whole && reaches_it && !only_misdated)
+        .and_then(|opened| {
+            contradiction(opened + account.r#type.natural(sum), current.balance, given_for)
+        })
+        .map_or(String::new(), |message| format!(" {message}"));
     if choice == Some(Choice::Keep) || !current.is_movable || first.date < book.first_open_day() {
         let message = format!(
-            "Ignore {rows} from before {given_for}, which the opening balance already contains."
+            "Ignore {rows} from before {given_for}, which the opening balance already contains.{doubt}"
         );
         return Ok(Some(Outcome {
             ignore_before: Some(given_for),
@@ -167,11 +185,6 @@ pub(super) fn settle(
         }));
     }
     let date = first.date.min(was_dated);
-    // The right figure under too late a date, as when save_account was given no date at all.
-    let only_misdated = file.opening_balance == Some(current.balance)
-        && first_day == Some(first.date)
-        && was_dated == given_for;
-    let sum: Amount = older.iter().map(|row| row.amount).sum();
     let (change, given_for) = if only_misdated {
         (Amount::ZERO, date)
     } else {
@@ -180,32 +193,14 @@ pub(super) fn settle(
     current.change(book, account, Some(import), change, Some(date), Some(given_for))?;
     let balance = current.balance + change;
     let message = format!(
-        "Move the opening balance of {} on {was_dated} back to {balance} on {date}, so that {rows} from before it cannot count twice.",
+        "Move the opening balance of {} on {was_dated} back to {balance} on {date}, so that {rows} from before it cannot count twice.{doubt}",
         current.balance
     );
     Ok(Some(outcome("moved", balance, date, message)))
 }
 
-fn suggestion(
-    book: &Book,
-    account: &Account,
-    file: &File,
-    first_day: Option<Date>,
-) -> Result<Option<(Amount, Date)>> {
-    let first_day = first_day.or(file.period.map(|period| period.from));
-    let Some((balance, date)) =
-        file.opening_balance.filter(|balance| !balance.is_zero()).zip(first_day)
-    else {
-        return Ok(None);
-    };
-    let eve = date.plus_days(-1);
-    let is_first = first_counted(book, account).is_none_or(|first| first >= date)
-        && book.balance(account, book.currency_of(account)?, eve).is_zero();
-    Ok(is_first.then_some((balance, date)))
-}
-
 /// The day of the account's first row that is booked or waits to be.
-fn first_counted(book: &Book, account: &Account) -> Option<Date> {
+pub(super) fn first_counted(book: &Book, account: &Account) -> Option<Date> {
     let first = |status| tally::count(book, Some(&[account.id]), Some(status), Period::ALWAYS).days;
     [Status::Uncategorized, Status::Categorized]
         .into_iter()

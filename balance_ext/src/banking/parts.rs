@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use balance_core::matching::Category;
 use balance_core::{Amount, Currency, Error, Result, balancing, shares};
 use rust_decimal::Decimal;
 use schemars::JsonSchema;
@@ -142,6 +143,15 @@ impl Parts {
 
     pub fn has(&self, account: AccountId) -> bool {
         self.0.iter().any(|part| part.account.id == account)
+    }
+
+    /// Whether the entry puts money on each of these accounts, none of which is the row's own.
+    pub fn category_of(&self, row: &BankRow, entry: &Entry) -> Category {
+        let is_there = |part: &Part| entry.lines.iter().any(|line| line.account == part.account.id);
+        match !self.has(row.account) && self.0.iter().all(is_there) {
+            true => Category::Same,
+            false => Category::Other,
+        }
     }
 
     pub fn names(&self) -> String {

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::booking::is_zero;
 use super::differences::{Cause, Comparison};
 use super::links::first_covered;
-use super::outstanding::{Outstanding, cleared_before, unmatched};
+use super::outstanding::{Outstanding, cleared_before, mark_duplicates, only_cut_off, unmatched};
 use crate::ledger::{Book, EntryId};
 use crate::pg::sql;
 use crate::tool::{Effect, Write};
@@ -46,6 +46,11 @@ pub struct Reconciled {
     outstanding_not_shown: usize,
     #[serde(skip_serializing_if = "is_zero")]
     cleared_without_bank_row: usize,
+    /// The day through which entries without a statement are taken as cleared, if not all are.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    cleared_through: Option<Date>,
+    #[serde(skip_serializing_if = "is_zero")]
+    possible_duplicate_count: usize,
 }
 
 impl Effect for Reconciled {
@@ -66,8 +71,18 @@ impl Effect for Reconciled {
             "outstanding items",
         );
         let verdict = if self.reconciled { "reconciles" } else { "does NOT reconcile" };
+        let assumed = self.cleared_through.map_or(String::new(), |day| {
+            format!(" Entries through {day} are taken as cleared, the only cut-off at which the balances agree.")
+        });
+        let twice = match self.possible_duplicate_count {
+            0 => String::new(),
+            count => format!(
+                " {} be recorded TWICE; see possible_duplicate_of.",
+                counted(count, "outstanding item may", "outstanding items may")
+            ),
+        };
         format!(
-            "Record that {account} {verdict} on {date}: bank {closing_balance} {currency}, {items} of {outstanding_sum}, books {book_balance}, difference {difference}."
+            "Record that {account} {verdict} on {date}: bank {closing_balance} {currency}, {items} of {outstanding_sum}, books {book_balance}, difference {difference}.{assumed}{twice}"
         )
     }
 }
@@ -89,6 +104,7 @@ impl Write for ReconcileAccount {
 
         let has_no_row = |item: &Outstanding| item.bank_date.is_none();
         let earlier = cleared_before(book, &account, date);
+        let mut cleared_through = None;
         let cleared: Vec<_> = if let Some(named) = &self.outstanding {
             if let Some(id) =
                 named.iter().find(|id| outstanding.iter().all(|item| item.entry != **id))
@@ -111,17 +127,25 @@ impl Write for ReconcileAccount {
         } else {
             outstanding.retain(|item| !(has_no_row(item) && earlier.contains(&item.entry)));
             // No statement says whether entries from before the first one have cleared. They are
-            // taken to be all cleared or all outstanding, whichever the balances bear out.
+            // taken to be all cleared, all outstanding or cleared up to a day, as the balances bear out.
             let watched = first_covered(book, account.id).filter(|first| *first <= date);
             let is_unseen = |item: &Outstanding| {
                 has_no_row(item) && watched.is_none_or(|first| item.date < first)
             };
-            let unseen: Amount =
-                outstanding.iter().filter(|item| is_unseen(item)).map(|item| item.amount).sum();
+            let unseen: Vec<_> = outstanding.iter().filter(|item| is_unseen(item)).collect();
             let difference = closing_balance + sum(&outstanding) - book_balance;
-            let have_cleared = difference == unseen || watched.is_some() && !difference.is_zero();
-            outstanding.extract_if(.., |item| have_cleared && is_unseen(item)).collect()
+            let all_cleared = difference == unseen.iter().map(|item| item.amount).sum();
+            if !all_cleared && !difference.is_zero() {
+                cleared_through = only_cut_off(&unseen, difference);
+            }
+            let have_cleared = all_cleared || watched.is_some() && !difference.is_zero();
+            let has_cleared =
+                |item: &Outstanding| cleared_through.map_or(have_cleared, |day| item.date <= day);
+            outstanding.extract_if(.., |item| is_unseen(item) && has_cleared(item)).collect()
         };
+        mark_duplicates(&account, &mut outstanding);
+        let possible_duplicate_count =
+            outstanding.iter().filter_map(|item| item.possible_duplicate_of).count();
         let outstanding_sum = sum(&outstanding);
         let difference = closing_balance + outstanding_sum - book_balance;
         let comparison = Comparison {
@@ -159,6 +183,8 @@ impl Write for ReconcileAccount {
             outstanding,
             outstanding_not_shown,
             cleared_without_bank_row: cleared.len(),
+            cleared_through,
+            possible_duplicate_count,
         })
     }
 }

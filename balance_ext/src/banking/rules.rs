@@ -161,11 +161,15 @@ impl Rules {
         self.fitting(book, row).next().transpose()
     }
 
+    pub fn parts_for(&self, book: &Book, row: &BankRow) -> Result<Option<Parts>> {
+        Ok(self.first_for(book, row)?.map(|rule| rule.parts.clone()))
+    }
+
     /// Those of the rows that a rule fits, each with where it sends them.
     pub fn assign(&self, book: &Book, rows: Vec<BankRow>) -> Result<Vec<(BankRow, Parts)>> {
         let mut assigned = Vec::new();
         for row in rows {
-            let parts = self.first_for(book, &row)?.map(|rule| rule.parts.clone());
+            let parts = self.parts_for(book, &row)?;
             assigned.extend(parts.map(|parts| (row, parts)));
         }
         Ok(assigned)

@@ -25,6 +25,19 @@ fn tells_new_rows_from_certain_and_likely_duplicates() {
         ("1 -5 Card payment Bakery", "1 -5 Card payment Parking; 2 -9 Inn", false, "++"),
         ("1 -5 Bakery", "1 -5 BAKERY High Street", false, "~"),
         ("1 -4 Ferry; 3 -7 Bakery; 9 8 Pay", "2 -4 X1 #1; 3 -7 X2 #2; 10 8 X3 #3", true, "~~~"),
+        ("1 -1 A; 3 -7 Bakery; 9 8 Pay", "1 -1 X1; 4 -7 X2; 9 8 X3", true, "~~~"),
+        (
+            "1 -1 A; 27 -2 Metro; 30 -3 B; 31 -9 C",
+            "30 -3 B; 31 -9 C; 31 -2 Gum; 33 -5 D",
+            true,
+            "==++",
+        ),
+        (
+            "1 -1 A; 27 -2 Metro; 30 -3 B; 31 -9 C",
+            "30 -3 B; 31 -9 C; 31 -2 Metro; 33 -5 D",
+            true,
+            "==++",
+        ),
         ("1 -4 Ferry; 5 -7 Bakery #7", "1 -4 Ferry; 6 -7 Bakery #7", false, "=~"),
     ] {
         let found = duplicates(&rows(file), &rows(known), |_| other_layout, false);
@@ -39,11 +52,15 @@ fn a_booked_row_settles_one_pending_row_even_with_a_tip() {
     for (pending, booked, expected) in [
         ("1 -50.00 Bistro hold", "4 -56.00 Bistro", vec![Some(0)]),
         ("1 -50.00 Card payment Bistro", "2 -56.00 Card payment Garage", vec![None]),
-        ("1 -50.00 Bistro", "2 -99.00 Bistro", vec![None]),
+        ("1 -50.00 Bistro", "2 -101.00 Bistro", vec![None]),
+        ("1 -5.00 Blue Bottle", "2 -7.00 BLUE BOTTLE", vec![Some(0)]),
+        ("1 -5.00 Blue Bottle", "2 -9.00 BLUE BOTTLE; 3 -6.00 BLUE BOTTLE", vec![None, Some(0)]),
+        ("1 -20.00 Luigi", "5 -20.00 SHELL", vec![None]),
         ("1 -4.00 Ferry", "2 -4.00 Ferry; 2 -4.00 Ferry", vec![Some(0), None]),
         ("1 -50.00 Bistro", "2 -50.00 Garage; 3 -56.00 Bistro", vec![None, Some(0)]),
     ] {
-        assert_eq!(settlements(&rows(booked), &rows(pending)), expected, "{booked}");
+        let found = settlements(&rows(booked), &rows(pending), |_, _| Category::Unknown);
+        assert_eq!(found, expected, "{booked}");
     }
 }
 
@@ -56,8 +73,25 @@ fn a_late_row_needs_more_than_its_amount() {
         ("2 -50 Plumber 1042", "60 -50 Check 001042", Some(0)),
         ("2 -900 Rent", "33 -900 Rent", None),
     ] {
-        let watched = Date::from_number(10).unwrap();
-        assert_eq!(entries(&rows(row), &rows(entry), watched, |_, _| true), [expected], "{row}");
+        let (lines, watched) = (rows(entry), Date::from_number(10).unwrap());
+        let standing = Standing { is_watched: lines[0].date >= watched, ..Standing::default() };
+        let found = entries(&rows(row), &lines, &[standing], |_, _| Category::Unknown, |_, _| true);
+        assert_eq!(found, [expected], "{row}");
+    }
+}
+
+#[test]
+fn an_earlier_payment_of_a_series_does_not_take_the_next() {
+    for (recorded, row, expected) in [
+        ("1 -300 Acme", "24 -300 ACME", Some(0)),
+        ("1 -300 Acme", "24 -300 Cheque", Some(0)),
+        ("1 -900 Rent", "29 -900 Rent", None),
+        ("1 -20 Gym; 15 -20 Gym", "29 -20 Gym", None),
+    ] {
+        let standings = [Standing::default(); 2];
+        let found =
+            entries(&rows(row), &rows(recorded), &standings, |_, _| Category::Same, |_, _| true);
+        assert_eq!(found, [expected], "{row}");
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod categorizing;
 mod importing;
+mod matching;
 mod openings;
 mod pending;
 mod reconciling;
@@ -116,6 +117,31 @@ impl Bank {
     #[track_caller]
     fn undo(&self, imported: &Value) -> Value {
         self.apply("undo_import", json!({"import": imported["import"]["id"]}))
+    }
+
+    /// Records an expense from Checking, and returns its entry.
+    #[track_caller]
+    fn spend(&self, day: &str, amount: &str, payee: &str, category: &str) -> Value {
+        let expense = json!({"kind": "expense", "date": format!("2026-{day}"), "amount": amount,
+            "account": "Checking", "category": category, "payee": payee});
+        self.apply("record_transaction", expense)["entry"]["id"].take()
+    }
+
+    fn rule(&self, contains: &str, account: &str) {
+        self.apply("save_rule", json!({"contains": contains, "account": account}));
+    }
+
+    #[track_caller]
+    fn assert_says(&self, tool: &str, arguments: Value, words: &str) {
+        let preview = self.call(tool, arguments);
+        assert!(preview["summary"].as_str().unwrap().contains(words), "{}", preview["summary"]);
+    }
+
+    #[track_caller]
+    fn assert_import_says(&self, rows: &str, words: &str) {
+        let file =
+            json!({"account": "Checking", "content": csv(rows), "mapping": {"sign": "money_in"}});
+        self.assert_says("import_statement", file, words);
     }
 
     fn lock(&self, day: &str) {

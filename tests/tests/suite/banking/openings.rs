@@ -87,3 +87,29 @@ fn an_opening_balance_cannot_be_given_after_imported_rows() {
         json!({"account": "Checking", "opening_balance": "1400.00", "opening_date": "2026-03-31"});
     assert!(bank.refuses("invalid_argument", "save_account", late).contains("2026-03-02"));
 }
+
+#[test]
+fn an_entry_that_stands_for_the_opening_balance_is_not_doubled() {
+    for (amount, source) in [("1000.00", "Owner"), ("990.00", "Owner"), ("1000.00", "Sales")] {
+        let bank = Bank::new();
+        bank.apply("save_account", json!({"name": "Equity:Owner", "type": "equity"}));
+        bank.post("2026-03-02", amount, source, "Checking");
+        let set = json!({"account": "Checking", "content": super::csv(MARCH), "opening": "set"});
+        assert!(bank.refuses("invalid_argument", "import_statement", set).contains("stand for it"));
+        assert_has(&bank.import("Checking", MARCH), json!({"opening": null}));
+    }
+}
+
+#[test]
+fn an_opening_balance_that_contradicts_the_first_statement_is_in_the_summary() {
+    for (given, day) in [("990.00", "03-01"), ("990.00", "03-02"), ("490.00", "03-10")] {
+        let bank = Bank::new();
+        bank.open(given, day);
+        bank.assert_import_says(MARCH, "DIFFERS from the file by 10.00");
+    }
+    let bank = Bank::new();
+    bank.open("1000.00", "03-01");
+    assert_has(&bank.import("Checking", MARCH), json!({"opening": null}));
+    let april = bank.import("Checking", "04-02,Inn,-40.00,1360.00; 04-03,Ferry,-4.00,1356.00");
+    assert_has(&april, json!({"opening": null}));
+}

@@ -71,3 +71,15 @@ fn declines_and_codes_add_nothing_and_rules_wait_for_the_statement() {
         json!({"superseded": 1, "posted": 1}),
     );
 }
+
+#[test]
+fn a_row_that_a_rule_sends_elsewhere_leaves_another_payees_alert() {
+    let bank = Bank::new();
+    bank.rule("shell", "Office");
+    alert(&bank, DINNER);
+    assert_has(
+        &bank.import("Checking", "03-15,SHELL,-50.00"),
+        json!({"superseded": null, "posted": 1}),
+    );
+    assert_has(&bank.import("Checking", "03-16,HARBOUR BISTRO,-70.00"), json!({"superseded": 1}));
+}

@@ -110,3 +110,34 @@ fn a_card_reconciles_in_debt_owed() {
         json!({"book_balance": "45.00", "difference": "0.00", "outstanding": [{"amount": "5.00"}]}),
     );
 }
+
+#[test]
+fn an_outstanding_item_that_repeats_a_booked_row_is_marked() {
+    let bank = Bank::new();
+    bank.import("Checking", "06-01,VENDOR,-300.00");
+    bank.categorize("VENDOR", json!({"account": "Office"}));
+    bank.spend("06-01", "300.00", "Vendor", "Office");
+    bank.spend("06-29", "300.00", "Plumber", "Office");
+    let june = json!({"account": "Checking", "date": "2026-06-30", "closing_balance": "-300.00"});
+    bank.assert_says("reconcile_account", june, "1 outstanding item may be recorded TWICE");
+    assert_has(
+        &bank.reconcile("06-30", "-300.00"),
+        json!({"outstanding": [{"possible_duplicate_of": bank.row("VENDOR")["entry"]}, {"possible_duplicate_of": null}]}),
+    );
+}
+
+#[test]
+fn without_a_statement_the_oldest_entries_clear_if_one_cut_off_fits() {
+    let bank = Bank::new();
+    bank.open("9000.00", "03-01");
+    bank.post("2026-03-05", "1000.00", "Sales", "Checking");
+    post_items_in_transit(&bank);
+    let march = json!({"account": "Checking", "date": "2026-03-31", "closing_balance": "10000.00"});
+    bank.assert_says("reconcile_account", march, "through 2026-03-05 are taken as cleared");
+    assert_has(
+        &bank.reconcile("03-31", "10000.00"),
+        json!({"reconciled": true, "outstanding_sum": "-450.00", "cleared_without_bank_row": 1}),
+    );
+    bank.post("2026-03-26", "1000.00", "Sales", "Checking");
+    assert_has(&bank.reconcile("03-31", "10000.00"), json!({"reconciled": false}));
+}

@@ -6,7 +6,7 @@ use super::Bank;
 #[test]
 fn the_first_rule_that_fits_posts_within_the_import_after_matching() {
     let bank = Bank::new();
-    bank.post("2026-03-01", "7.00", "Checking", "Sales");
+    bank.spend("03-01", "7.00", "Market", "Office");
     for rule in [
         json!({"contains": "market", "account": "Food"}),
         json!({"pattern": "^market\\s+\\d+", "min_amount": "100", "account": "Office", "tax_rate": 19, "position": 1}),
@@ -23,7 +23,7 @@ fn the_first_rule_that_fits_posts_within_the_import_after_matching() {
     );
     let balances =
         ["Food", "Office", "Input Tax", "Savings"].map(|account| bank.balance(account, "03-31"));
-    assert_eq!(balances, ["30.00", "110.01", "19.00", "10.00"]);
+    assert_eq!(balances, ["30.00", "117.01", "19.00", "10.00"]);
 }
 
 #[test]
