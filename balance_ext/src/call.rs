@@ -207,13 +207,13 @@ export!(whoami(key));
 fn whoami(key: Option<String>) -> Result<Jsonb> {
     let describe = |caller: Credential| {
         caller.check_live()?;
-        let Credential { id, kind, scope, approval, book, person, .. } = caller;
+        let Credential { id, kind, scope, approval, book, person, tools, expires_at, .. } = caller;
         let person = access::email_of(person);
         let resource =
             key.as_deref().and_then(access::Token::find).and_then(|token| token.resource);
         Ok(json!({
             "credential": id, "kind": kind, "scope": scope, "approval": approval, "person": person,
-            "book": book, "resource": resource,
+            "book": book, "tools": tools, "expires_at": expires_at, "resource": resource,
         }))
     };
     Ok(envelope(Credential::of_key(key.as_deref()).and_then(describe), None))

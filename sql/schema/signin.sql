@@ -10,10 +10,9 @@ CREATE TABLE balance.signin_link (
     hash       bytea PRIMARY KEY,
     person_id  bigint NOT NULL REFERENCES balance.person,
     expires_at timestamptz NOT NULL,
-    mailed     boolean NOT NULL,
-    next       text
+    mailed     boolean NOT NULL
 );
-COMMENT ON TABLE balance.signin_link IS 'A sign-in link that has not been used, and the page it leads to.';
+COMMENT ON TABLE balance.signin_link IS 'A sign-in link that has not been used.';
 CREATE INDEX signin_link_by_person ON balance.signin_link (person_id);
 CREATE INDEX signin_link_by_expiry ON balance.signin_link (expires_at);
 

@@ -186,7 +186,7 @@ class HostedTest(unittest.IsolatedAsyncioTestCase):
             await expect(page.get_by_role("alert")).to_contain_text("not known")
 
     async def test_on_loopback_the_client_is_not_shown_the_session(self):
-        books = self.hosted.books
+        books, held = self.hosted.books, []
         async with open_page() as page:
             opened = await asyncio.create_subprocess_exec(
                 PROGRAM, "--json", "open", "--no-browser", env=books.environment, stdout=PIPE
@@ -201,6 +201,8 @@ class HostedTest(unittest.IsolatedAsyncioTestCase):
 
             async def consent(url):
                 await page.goto(url)
+                await expect(page.locator("main")).to_contain_text("signs you out")
+                held.extend(await page.context.cookies())
                 await press(page, "Allow")
 
             async with (
@@ -211,8 +213,20 @@ class HostedTest(unittest.IsolatedAsyncioTestCase):
             sent = await (await callback.value).all_headers()
             self.assertTrue(sent["host"].startswith("127.0.0.1:"))
             self.assertNotIn("cookie", sent)
+            self.assertEqual(await page.context.cookies(), [])
+            self.assertIn("balance_session", [cookie["name"] for cookie in held])
+            await page.context.add_cookies(held)
             await page.goto(books.url.replace("/mcp", "/passkeys"))
-            await expect(page.locator("h1")).to_have_text("Passkeys")
+            await expect(page.locator("h1")).to_have_text("Sign in")
+
+    async def test_whoever_asks_for_a_mail_does_not_choose_where_it_leads(self):
+        address = self.member("owner")
+        async with self.http() as stranger:
+            await stranger.post("/sign-in", data={"email": address, "next": "/passkeys"})
+        async with open_page(ignore_https_errors=True) as page:
+            await page.goto(await self.hosted.mailed_link(address))
+            await press(page, "Sign in")
+            await expect(page).to_have_url(f"{self.hosted.origin}/")
 
     async def test_the_proxy_passes_on_the_address_and_not_the_clients_claim(self):
         trust = ssl.create_default_context(cafile=self.hosted.certificate)

@@ -1,6 +1,7 @@
 """The pages, used in Chromium with JavaScript off, beside an assistant on MCP."""
 
 import json
+import re
 import unittest
 from asyncio.subprocess import DEVNULL, PIPE, create_subprocess_exec
 from contextlib import asynccontextmanager
@@ -85,6 +86,18 @@ class Pages(unittest.IsolatedAsyncioTestCase):
             refusal = await assistant.refusal("confirm", proposal=second["proposal"])
             self.assertEqual(refusal["code"], "denied")
             self.assertEqual((await assistant.read("search_entries"))["total"], 1)
+
+    async def test_proposals_confirmed_together_are_accepted_together(self):
+        async with self.side_by_side() as (page, assistant):
+            lunches = [LUNCH | {"amount": f"{amount}.00"} for amount in range(1, 6)]
+            ids = [(await assistant.read("record_transaction", **it))["proposal"] for it in lunches]
+            refusal = await assistant.refusal("confirm", proposal=ids[0], **{"with": ids[1:3]})
+            await page.goto(re.search(r"http\S+", refusal["hint"])[0])
+            await expect(page.get_by_role("article")).to_have_count(3)
+            await press(page, "Accept")
+            await expect(page.get_by_role("status")).to_contain_text(["Accepted by"] * 3)
+            self.assertEqual(len(self.books.run("approve", *ids[3:])["with"]), 1)
+            self.assertEqual((await assistant.read("search_entries"))["total"], 5)
 
     async def test_a_preview_that_no_longer_holds_writes_nothing(self):
         async with self.side_by_side() as (page, assistant):

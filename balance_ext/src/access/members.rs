@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::people::normal_email;
 use super::{BookChoice, BookId, PersonId, Right, Role, Standing, email_of, person_with};
 use crate::call::Call;
-use crate::pg::{sql, text_enum};
+use crate::pg::{session, sql, text_enum};
 use crate::tool::Action;
 
 #[derive(Serialize)]
@@ -23,6 +23,11 @@ fn set_role(book: BookId, person: PersonId, role: Option<Role>) -> Result<()> {
             "That would leave the book without an owner.",
             "Make someone else an owner first.",
         ));
+    }
+    if role.is_none() {
+        // Or they would work again if the person came back. First, while an owner who leaves may.
+        let revoke = "UPDATE balance.credential SET revoked_at = $3 WHERE book_id = $1 AND person_id = $2 AND revoked_at IS NULL";
+        sql(revoke, &[&book, &person, &session::now()]).run();
     }
     let change = match role {
         Some(_) => {

@@ -23,7 +23,7 @@ pub struct Card {
     question: String,
     sections: Vec<Section>,
     undo: &'static str,
-    /// An open one that has expired is stale.
+    /// An open one that has expired, or whose key has ended, is stale.
     state: State,
     proposed_by: String,
     decided_by: Option<String>,
@@ -39,7 +39,9 @@ impl Card {
             "SELECT format('%s (%s key %s)', email, kind, c.id) || coalesce(', ' || c.name, '')
             FROM balance.credential c JOIN balance.person p ON p.id = person_id WHERE c.id = $1";
         let shown = proposal.shown();
-        let expired = proposal.state == State::Open && proposal.expires_at <= session::now();
+        let ended = Credential::with_id(proposal.credential).check_live().is_err();
+        let expired =
+            proposal.state == State::Open && (ended || proposal.expires_at <= session::now());
         let own = caller.id == Some(proposal.credential);
         Ok(Card {
             question: proposal.question(&standing.book.name, &shown)?,

@@ -1,15 +1,14 @@
 //! `confirm`: the proposer asks for a proposal to be applied.
 
-use balance_core::{Code, Error, Result};
+use balance_core::{Code, Result};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::proposal::{self, Applied, Proposal, State};
-use crate::access::{Approval, BookChoice, Kind, Right, Standing, email_of};
+use super::together::in_turn;
+use crate::access::{Approval, Kind, email_of};
 use crate::call::{Answer, Call};
 use crate::tool::Action;
-
-const MOST_TOGETHER: usize = 20;
 
 /// Applies a previewed write. Show the preview first. A person must usually approve: they are
 /// asked, or the error says how. Repeating it returns the same result and writes nothing.
@@ -29,39 +28,16 @@ impl Action for Confirm {
 
     fn run(self, call: &Call) -> Result<Applied> {
         call.caller.check_may_write()?;
-        let ids: Vec<_> = [&self.proposal].into_iter().chain(self.with.iter().flatten()).collect();
-        if ids.len() > MOST_TOGETHER {
-            let message = format!("At most {MOST_TOGETHER} proposals can be confirmed together.");
-            return Err(Code::TooLarge.error(message, "Confirm them in several calls."));
-        }
-        let find = |id: &&String| {
-            Proposal::find(id, |proposal| Some(proposal.credential) == call.caller.id)
-        };
-        let book = find(&ids[0])?.book;
-        call.in_book(Some(&BookChoice::Id(book.0)), Right::Write, |opened| {
-            // Read again now that it is this call's turn: a person may have just decided.
-            let proposals = ids.iter().map(find).collect::<Result<Vec<_>>>()?;
+        let find = |id: &str| Proposal::find(id, |found| Some(found.credential) == call.caller.id);
+        let with = self.with.as_deref().unwrap_or_default();
+        in_turn(call, &self.proposal, with, find, |book, proposals| {
             let mut open = Vec::new();
-            for (index, proposal) in proposals.iter().enumerate() {
-                if proposal.book != book
-                    || proposals[..index].iter().any(|earlier| earlier.id == proposal.id)
-                {
-                    let message =
-                        "Proposals confirmed together must be different ones in the same book.";
-                    return Err(Error::invalid(message, "Confirm them one by one."));
-                }
-                Standing::of(&call.caller, book)?.permit(&call.caller, proposal.writer()?.right)?;
-            }
-            proposal::note(call, &proposals);
-            for proposal in &proposals {
+            for proposal in proposals {
                 open.extend(proposal.is_open()?.then_some(proposal));
             }
-            let approved_by = if open.is_empty() {
-                None
-            } else {
-                self.approval(call, &opened.name, &proposals, &open)?
-            };
-            proposal::apply_all(call, &proposals, approved_by)
+            let approved_by =
+                if open.is_empty() { None } else { self.approval(call, book, proposals, &open)? };
+            proposal::apply_all(call, proposals, approved_by)
         })
     }
 }
@@ -119,13 +95,12 @@ impl Confirm {
                 }
             }
         }
-        let commands: Vec<_> =
-            open.iter().map(|proposal| format!("balance approve {}", proposal.id)).collect();
+        let ids: Vec<_> = open.iter().map(|proposal| &*proposal.id).collect();
         Err(Code::ApprovalRequired.error(
             "A person must approve this write; an assistant cannot.",
             format!(
-                "Ask them to run: {}. That applies it, and confirm then returns the result.",
-                commands.join("; ")
+                "Ask them to run: balance approve {}. That applies it, and confirm then returns the result.",
+                ids.join(" ")
             ),
         ))
     }

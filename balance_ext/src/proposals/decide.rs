@@ -4,28 +4,18 @@ use balance_core::{Code, Result};
 use serde::{Deserialize, Serialize};
 
 use super::proposal::{self, Applied, Proposal, State};
-use crate::access::{BookChoice, email_of};
+use super::together::in_turn;
+use crate::access::email_of;
 use crate::call::Call;
 use crate::tool::Action;
-
-/// Runs `decide` if the caller's own role allows the write.
-fn deciding<T>(
-    call: &Call,
-    id: &str,
-    decide: impl FnOnce(Proposal, String) -> Result<T>,
-) -> Result<T> {
-    let find = || Proposal::in_reach(id, &call.caller);
-    let proposal = find()?;
-    call.in_book(Some(&BookChoice::Id(proposal.book.0)), proposal.writer()?.right, |_| {
-        proposal::note(call, &[proposal]);
-        decide(find()?, email_of(call.caller.person))
-    })
-}
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Approve {
     proposal: String,
+    /// More to apply with it, all or none.
+    #[serde(default)]
+    with: Vec<String>,
 }
 
 impl Action for Approve {
@@ -33,9 +23,11 @@ impl Action for Approve {
     type Answer = Applied;
 
     fn run(self, call: &Call) -> Result<Applied> {
-        deciding(call, &self.proposal, |proposal, person| {
-            let approved_by = proposal.is_open()?.then_some(person);
-            proposal::apply_all(call, &[proposal], approved_by)
+        let find = |id: &str| Proposal::in_reach(id, &call.caller);
+        in_turn(call, &self.proposal, &self.with, find, |_, proposals| {
+            let open = proposals.iter().map(Proposal::is_open).collect::<Result<Vec<_>>>()?;
+            let approved_by = open.contains(&true).then(|| email_of(call.caller.person));
+            proposal::apply_all(call, proposals, approved_by)
         })
     }
 }
@@ -57,7 +49,9 @@ impl Action for Deny {
     type Answer = Denied;
 
     fn run(self, call: &Call) -> Result<Denied> {
-        deciding(call, &self.proposal, |proposal, person| {
+        let find = |id: &str| Proposal::in_reach(id, &call.caller);
+        in_turn(call, &self.proposal, &[], find, |_, proposals| {
+            let (proposal, person) = (&proposals[0], email_of(call.caller.person));
             match proposal.state {
                 State::Open => proposal.close(State::Denied, Some(&person), None),
                 State::Applied => {
@@ -66,7 +60,7 @@ impl Action for Deny {
                 }
                 State::Denied | State::Stale => {}
             }
-            Ok(Denied { status: State::Denied, summary: proposal.summary })
+            Ok(Denied { status: State::Denied, summary: proposal.summary.clone() })
         })
     }
 }

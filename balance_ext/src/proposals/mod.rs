@@ -7,6 +7,7 @@ mod decide;
 mod layout;
 mod proposal;
 mod question;
+mod together;
 
 pub use card::{ListProposals, ShowProposal, Waiting, waiting};
 pub use confirm::Confirm;

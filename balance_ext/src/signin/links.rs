@@ -1,6 +1,5 @@
 //! One-time sign-in links.
 
-use balance_core::text::check_length;
 use balance_core::{Code, Error, Result};
 use serde::{Deserialize, Serialize};
 
@@ -30,7 +29,6 @@ pub struct Issue {
     email: String,
     #[serde(default)]
     mailed: bool,
-    next: Option<String>,
 }
 
 #[derive(Serialize)]
@@ -41,8 +39,7 @@ pub struct Link {
     origin: Option<String>,
 }
 
-pub fn issue(Issue { email, mailed, next }: Issue) -> Result<Link> {
-    check_length("page to return to", next.as_deref().unwrap_or_default(), 8_000)?;
+pub fn issue(Issue { email, mailed }: Issue) -> Result<Link> {
     let person = person_known_as(&email)?;
     // Requests at once take turns, or each would count none of the others.
     Table::write(c"person").lock::<i64>(c"person_pkey", &[&person]);
@@ -54,8 +51,8 @@ pub fn issue(Issue { email, mailed, next }: Issue) -> Result<Link> {
     sweep();
     let (token, stored) = new_secret();
     sql(
-        "INSERT INTO balance.signin_link VALUES ($1, $2, $3, $4, $5)",
-        &[&stored, &person, &after(MINUTES * MINUTE), &mailed, &next],
+        "INSERT INTO balance.signin_link VALUES ($1, $2, $3, $4)",
+        &[&stored, &person, &after(MINUTES * MINUTE), &mailed],
     )
     .run();
     let origin = sql("SELECT origin FROM balance.site WHERE only_row", &[]).optional();
@@ -76,12 +73,10 @@ pub fn inspect(link: Presented) -> Result<String> {
 }
 
 pub fn spend(link: Presented) -> Result<Started> {
-    let take = "DELETE FROM balance.signin_link WHERE hash = $1 AND expires_at > $2 RETURNING person_id, next";
-    let (person, next) =
-        sql(take, &[&hash(&link.token), &session::now()]).optional().ok_or_else(gone)?;
-    let mut started = sessions::start(person, "a link", link.brief);
-    started.next = next;
-    Ok(started)
+    let take =
+        "DELETE FROM balance.signin_link WHERE hash = $1 AND expires_at > $2 RETURNING person_id";
+    let person = sql(take, &[&hash(&link.token), &session::now()]).optional().ok_or_else(gone)?;
+    Ok(sessions::start(person, "a link", link.brief))
 }
 
 fn gone() -> Error {

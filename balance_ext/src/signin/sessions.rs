@@ -15,7 +15,6 @@ const BRIEF_LIFETIME: i64 = 60 * MINUTE;
 pub struct Started {
     session: String,
     seconds: i64,
-    pub next: Option<String>,
 }
 
 pub fn start(person: PersonId, means: &str, brief: bool) -> Started {
@@ -31,7 +30,7 @@ pub fn start(person: PersonId, means: &str, brief: bool) -> Started {
     audit(&own, "sign_in", format!("With {means}"));
     let token =
         Token { credential, purpose: Purpose::Session, expires_at, client: None, resource: None };
-    Started { session: token.issue(), seconds, next: None }
+    Started { session: token.issue(), seconds }
 }
 
 #[derive(Deserialize)]

@@ -12,13 +12,14 @@ use super::session::Session;
 use crate::database;
 use crate::failure::{Failure, Result};
 
-/// Review the writes that wait for you, or approve one
+/// Review the writes that wait for you, or approve some
 #[derive(Args)]
 pub struct Approve {
-    /// The proposal. Without one, each is shown in turn
-    id: Option<String>,
+    /// The proposals, to apply all or none. Without any, each that waits is shown in turn
+    #[arg(value_name = "ID")]
+    ids: Vec<String>,
     /// At a terminal, do not show the proposal and ask first
-    #[arg(short, long, requires = "id")]
+    #[arg(short, long, requires = "ids")]
     yes: bool,
 }
 
@@ -52,24 +53,25 @@ impl Approve {
     pub async fn run(self, output: Output) -> Result<()> {
         let session = Session::open().await?;
         let can_ask = stdin().is_terminal() && !output.json && !self.yes;
-        if let (Some(id), false) = (&self.id, can_ask) {
-            return decide(&session, id, true, output).await;
+        let ids = Vec::from_iter(self.ids.iter().map(String::as_str));
+        if !ids.is_empty() && !can_ask {
+            return decide(&session, &ids, true, output).await;
         }
         let listed = session.manage("list_proposals", &json!({})).await?;
         let Waiting { proposals } = database::parse(&listed)?;
-        match &self.id {
-            Some(id) => review_one(&session, id, &proposals, output).await,
-            None if can_ask && !proposals.is_empty() => {
-                review_all(&session, &proposals, output).await
-            }
-            None => list(&listed, &proposals, output),
+        if !ids.is_empty() {
+            review_named(&session, &ids, &proposals, output).await
+        } else if can_ask && !proposals.is_empty() {
+            review_all(&session, &proposals, output).await
+        } else {
+            list(&listed, &proposals, output)
         }
     }
 }
 
 impl Deny {
     pub async fn run(self, output: Output) -> Result<()> {
-        decide(&Session::open().await?, &self.id, false, output).await
+        decide(&Session::open().await?, &[self.id.as_str()], false, output).await
     }
 }
 
@@ -81,16 +83,23 @@ fn list(listed: &Value, proposals: &[Proposal], output: Output) -> Result<()> {
 }
 
 /// The id usually comes from the assistant, so the person sees what it really stands for.
-async fn review_one(session: &Session, id: &str, open: &[Proposal], output: Output) -> Result<()> {
-    let found = open.iter().find(|proposal| proposal.proposal == id);
-    let proposal = found.ok_or_else(|| {
-        Failure::new(
-            "not_found",
-            format!("No proposal {id} is waiting for you."),
-            "It may be applied, denied or expired. `balance approve` shows those that wait.",
-        )
-    })?;
-    match review(session, proposal, output).await? {
+async fn review_named(
+    session: &Session,
+    ids: &[&str],
+    open: &[Proposal],
+    output: Output,
+) -> Result<()> {
+    let find = |id: &&str| {
+        open.iter().find(|proposal| proposal.proposal == *id).ok_or_else(|| {
+            Failure::new(
+                "not_found",
+                format!("No proposal {id} is waiting for you."),
+                "It may be applied, denied or expired. `balance approve` shows those that wait.",
+            )
+        })
+    };
+    let named = ids.iter().map(find).collect::<Result<Vec<_>>>()?;
+    match review(session, &named, output).await? {
         Some(true) => Ok(()),
         _ => Err(Failure::new(
             "not_applied",
@@ -104,7 +113,7 @@ async fn review_one(session: &Session, id: &str, open: &[Proposal], output: Outp
 async fn review_all(session: &Session, proposals: &[Proposal], output: Output) -> Result<()> {
     let mut failed = 0;
     for proposal in proposals {
-        if let Err(failure) = review(session, proposal, output).await {
+        if let Err(failure) = review(session, &[proposal], output).await {
             output.failure(&failure);
             failed += 1;
         }
@@ -120,19 +129,26 @@ async fn review_all(session: &Session, proposals: &[Proposal], output: Output) -
     }
 }
 
-async fn review(session: &Session, proposal: &Proposal, output: Output) -> Result<Option<bool>> {
-    output.say(&proposal.text())?;
-    let answer = output::ask("Approve? [y]es, [n]o for good, or Enter to decide later:");
+async fn review(session: &Session, together: &[&Proposal], output: Output) -> Result<Option<bool>> {
+    output.say(&Vec::from_iter(together.iter().map(|proposal| proposal.text())).join("\n\n"))?;
+    let all = if together.len() > 1 { " all of these" } else { "" };
+    let answer =
+        output::ask(&format!("Approve{all}? [y]es, [n]o for good, or Enter to decide later:"));
     if let Some(is_approved) = answer {
-        decide(session, &proposal.proposal, is_approved, output).await?;
+        let ids = Vec::from_iter(together.iter().map(|proposal| &*proposal.proposal));
+        decide(session, &ids, is_approved, output).await?;
     }
     Ok(answer)
 }
 
-async fn decide(session: &Session, id: &str, is_approved: bool, output: Output) -> Result<()> {
-    let proposal = json!({"proposal": id});
-    match is_approved {
-        true => output.result(&session.manage("approve", &proposal).await?),
-        false => output.result_as(&session.manage("deny", &proposal).await?, || "Denied.".into()),
+async fn decide(session: &Session, ids: &[&str], is_approved: bool, output: Output) -> Result<()> {
+    if is_approved {
+        let together = json!({"proposal": ids[0], "with": ids[1..]});
+        return output.result(&session.manage("approve", &together).await?);
     }
+    for id in ids {
+        let denied = session.manage("deny", &json!({"proposal": id})).await?;
+        output.result_as(&denied, || "Denied.".into())?;
+    }
+    Ok(())
 }

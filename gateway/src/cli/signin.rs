@@ -12,7 +12,7 @@ use url::Url;
 use super::output::Output;
 use super::serve::web_url;
 use super::session::{LIMITS, Session, require_books};
-use crate::database::{Database, Limits, Server};
+use crate::database::{Database, Identity, Limits, Server};
 use crate::embedded::Login;
 use crate::failure::{Failure, Result};
 use crate::server::{self, Listener, Site};
@@ -40,6 +40,28 @@ pub struct LoginLink {
     public_url: Option<Url>,
 }
 
+/// A session may do all that its person may, so a key must not gain anything by starting one.
+fn check_may_sign_in(key: &Identity, email: Option<&str>) -> Result<()> {
+    let limits = [
+        (key.kind != "person", "is not a person's"),
+        (key.scope != "write", "can only read"),
+        (key.book.is_some(), "is tied to a book"),
+        (key.tools.is_some(), "is limited to some tools"),
+        (key.expires_at.is_some(), "expires"),
+    ];
+    if let Some((_, limit)) = limits.iter().find(|(applies, _)| *applies) {
+        let message = format!("This key {limit}, so it cannot sign anyone in.");
+        let hint = "Have the person run this with a key of their own that has no limits.";
+        return Err(Failure::new("forbidden", message, hint));
+    }
+    if email.is_some_and(|email| email.trim().to_lowercase() != key.person) {
+        let message = format!("This key can sign in only {}.", key.person);
+        let hint = "Whoever runs the server makes links for others, without BALANCE_KEY.";
+        return Err(Failure::new("forbidden", message, hint));
+    }
+    Ok(())
+}
+
 /// The server, its sign-in login, and a link for the person, who by default is the key's.
 async fn link_for(email: Option<String>) -> Result<(Server, Database, Link)> {
     let server = Server::from_environment()?;
@@ -49,11 +71,8 @@ async fn link_for(email: Option<String>) -> Result<(Server, Database, Link)> {
         email => {
             let Session { database, key } = Session::open().await?;
             let identity = database.whoami(&key).await?;
-            if identity.kind != "person" {
-                let message = format!("A key of kind {} cannot sign anyone in.", identity.kind);
-                return Err(Failure::new("forbidden", message, "Have the person run this."));
-            }
-            email.unwrap_or(identity.person)
+            check_may_sign_in(&identity, email.as_deref())?;
+            identity.person
         }
     };
     let signin = server.open_signin(LIMITS).await?.ok_or_else(|| {

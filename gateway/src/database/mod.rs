@@ -51,7 +51,10 @@ pub struct Identity {
     pub kind: String,
     pub person: String,
     pub credential: i64,
+    pub scope: String,
     pub book: Option<i64>,
+    pub tools: Option<Vec<String>>,
+    pub expires_at: Option<jiff::Timestamp>,
     /// What an OAuth access token is bound to.
     pub resource: Option<String>,
 }

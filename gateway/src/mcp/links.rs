@@ -9,7 +9,7 @@ use tokio::sync::OnceCell;
 use crate::database::Database;
 use crate::failure::{Failure, Result};
 use crate::server::{self, Listener, Site};
-use crate::web::approval_path;
+use crate::web::{approval_path, joint_approval_path};
 
 #[derive(Clone)]
 pub enum Links {
@@ -59,13 +59,16 @@ impl Links {
     }
 
     async fn add_to_refusal(&self, arguments: &JsonObject, failure: &mut Failure) {
-        let more = arguments.get("with").and_then(Value::as_array);
-        let link = match arguments.get("proposal").and_then(Value::as_str) {
-            Some(proposal) if more.is_none_or(Vec::is_empty) => self.approval(proposal).await,
-            _ => self.to("/approvals").await,
-        };
-        if let (Some(link), Some(hint)) = (link, &mut failure.hint) {
-            hint.push_str(&format!(" Or give them this link, to decide in a browser: {link}"));
+        let Some(proposal) = arguments.get("proposal").and_then(Value::as_str) else { return };
+        let with = arguments.get("with").and_then(Value::as_array).into_iter().flatten();
+        let path = joint_approval_path(proposal, &Vec::from_iter(with.filter_map(Value::as_str)));
+        if let (Some(link), Some(hint)) = (self.to(&path).await, &mut failure.hint) {
+            let offer = format!("this link, to decide in a browser: {link}");
+            // A missing summary is the assistant's own to put right, so that hint stays first.
+            *hint = match hint.strip_prefix("Ask them") {
+                Some(rest) => format!("Give the person {offer} Or ask them{rest}"),
+                None => format!("{hint} Or give them {offer}"),
+            };
         }
     }
 

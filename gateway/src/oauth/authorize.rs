@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use askama::Template;
 use axum::extract::{Query, State};
-use axum::http::{HeaderMap, Uri, header};
+use axum::http::{HeaderMap, StatusCode, Uri, header};
 use axum::response::{AppendHeaders, IntoResponse, Redirect, Response};
 use axum::{Extension, Form};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
-use url::Url;
+use url::{Host, Url};
 
 use super::{clients, document, in_oauth_terms, own_resource};
 use crate::failure::{Failure, Result};
@@ -57,7 +57,30 @@ struct Consent<'a> {
     publisher: Option<String>,
     books: Vec<Book>,
     may_write: bool,
+    signs_out: bool,
     query: &'a str,
+}
+
+#[derive(Template)]
+#[template(path = "signin/faulty.html")]
+struct Faulty<'a> {
+    client: &'a Client,
+    failure: &'a Failure,
+    back: &'a str,
+}
+
+/// A browser shows a host's cookies to all its ports, so a client there would get the session.
+fn shares_cookies(visit: &Visit, back: &Url) -> bool {
+    let on_loopback = match back.host() {
+        Some(Host::Domain(name)) => {
+            name.trim_end_matches('.').rsplit('.').next() == Some("localhost")
+        }
+        Some(Host::Ipv4(address)) => address.is_loopback(),
+        Some(Host::Ipv6(address)) => address.to_canonical().is_loopback(),
+        None => false,
+    };
+    let on_own_host = back.host_str() == document::publisher(&visit.origin).as_deref();
+    !visit.is_secure() && (on_loopback || on_own_host)
 }
 
 impl Request {
@@ -76,20 +99,36 @@ impl Request {
         Ok(site.signin()?.signin::<String>("check_request", self).await? == "write")
     }
 
-    fn answer(
-        &self,
-        visit: &Visit,
-        session: &Session,
-        outcome: Result<String>,
-    ) -> Result<Response, Problem> {
-        let mut back = Url::parse(&self.redirect_uri).map_err(|error| {
+    fn redirect(&self) -> Result<Url> {
+        Url::parse(&self.redirect_uri).map_err(|error| {
             Failure::invalid(
                 format!("The redirect_uri is not valid: {error}."),
                 "Register another.",
             )
-        })?;
+        })
+    }
+
+    /// `lead` takes the person to the answer's address, by then without a session to lose there.
+    async fn answer(
+        &self,
+        site: &Site,
+        visit: &Visit,
+        session: &Session,
+        outcome: Result<&str, &Failure>,
+        lead: impl FnOnce(&str) -> Response,
+    ) -> Result<Response, Problem> {
+        let mut back = self.redirect()?;
+        self.add_outcome(&mut back, visit, outcome);
+        let cleared = match shares_cookies(visit, &back) {
+            true => Some(session.end(site, visit, false).await?),
+            false => None,
+        };
+        Ok((AppendHeaders(cleared), lead(back.as_str())).into_response())
+    }
+
+    fn add_outcome(&self, back: &mut Url, visit: &Visit, outcome: Result<&str, &Failure>) {
         let mut pairs = back.query_pairs_mut();
-        match &outcome {
+        match outcome {
             Ok(code) => pairs.append_pair("code", code),
             Err(failure) => {
                 let (code, description) = in_oauth_terms(failure);
@@ -98,12 +137,11 @@ impl Request {
         };
         pairs.extend_pairs(self.state.iter().map(|state| ("state", state)));
         pairs.append_pair("iss", &visit.origin);
-        drop(pairs);
-        let shares_cookies =
-            !visit.is_secure() && back.host_str() == document::publisher(&visit.origin).as_deref();
-        let parked = shares_cookies.then(|| AppendHeaders(session.park(visit)));
-        Ok((parked, Redirect::to(back.as_str())).into_response())
     }
+}
+
+fn at_once(back: &str) -> Response {
+    Redirect::to(back).into_response()
 }
 
 /// Someone who is not signed in can make the gateway neither fetch a document nor redirect.
@@ -131,13 +169,22 @@ pub async fn ask(
     let may_write = match request.check(&site).await {
         Ok(may_write) => may_write,
         Err(failure) if crate::web::respond::verdict(&failure).0.is_client_error() => {
-            return request.answer(&visit, &session, Err(failure));
+            // Anyone can register any address, so only a click leads there (RFC 9700, 4.11.2).
+            let lead = |back: &str| {
+                if client.on_loopback {
+                    return at_once(back);
+                }
+                let page = Faulty { client: &client, failure: &failure, back };
+                (StatusCode::BAD_REQUEST, render(&page)).into_response()
+            };
+            return request.answer(&site, &visit, &session, Err(&failure), lead).await;
         }
         Err(failure) => return Err(failure.into()),
     };
     let books = site.signin()?.signin("list_books", &json!({"session": session.key})).await?;
     let query = uri.query().unwrap_or_default();
-    let page = Consent { session: &session, client, publisher, books, may_write, query };
+    let signs_out = shares_cookies(&visit, &request.redirect()?);
+    let page = Consent { session: &session, client, publisher, books, may_write, signs_out, query };
     Ok(([(header::CONTENT_SECURITY_POLICY, policy::LEADING_AWAY)], render(&page)).into_response())
 }
 
@@ -160,11 +207,11 @@ pub async fn decide(
     request.check(&site).await?;
     if decision != "allow" {
         let denied = Failure::new("access_denied", "The person said no.", "Nothing was granted.");
-        return request.answer(&visit, &session, Err(denied));
+        return request.answer(&site, &visit, &session, Err(&denied), at_once).await;
     }
     let consent = json!({
         "session": session.key, "request": request, "book": book, "scope": scope, "approval": approval,
     });
-    let code = site.signin()?.signin("consent", &consent).await?;
-    request.answer(&visit, &session, Ok(code))
+    let code: String = site.signin()?.signin("consent", &consent).await?;
+    request.answer(&site, &visit, &session, Ok(&code), at_once).await
 }

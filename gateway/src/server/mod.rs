@@ -24,6 +24,7 @@ use crate::{mcp, oauth, signin, web};
 pub fn router(site: Site) -> Router {
     let site = Arc::new(site);
     let pages = web::routes().merge(signin::routes()).merge(oauth::pages());
+    let pages = pages.layer(axum::middleware::map_response(web::respond::explain_rejection));
     let mut routes = pages.layer(from_fn_with_state(site.clone(), signin::guard_page));
     if site.serves_mcp {
         routes = routes.merge(mcp::http::routes(&site));

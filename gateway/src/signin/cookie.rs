@@ -8,9 +8,7 @@ use crate::server::Visit;
 #[derive(Clone, Copy)]
 pub enum Cookie {
     Session,
-    /// The session, set aside where only the sign-in page gets it.
-    Parked,
-    /// The page that asked for a sign-in, for a link that was made without knowing it.
+    /// The page that asked for a sign-in. A link does not carry it, since anyone can have one sent.
     Next,
 }
 
@@ -21,8 +19,6 @@ impl Cookie {
         match (self, visit.is_secure()) {
             (Self::Session, true) => "__Host-balance_session",
             (Self::Session, false) => "balance_session",
-            (Self::Parked, true) => "__Host-balance_parked",
-            (Self::Parked, false) => "balance_parked",
             (Self::Next, true) => "__Host-balance_next",
             (Self::Next, false) => "balance_next",
         }
@@ -46,7 +42,7 @@ impl Cookie {
         let reach = match self {
             _ if visit.is_secure() => "Path=/; Secure",
             Self::Session => "Path=/",
-            Self::Parked | Self::Next => "Path=/sign-in",
+            Self::Next => "Path=/sign-in",
         };
         let line = format!("{name}={value}; Max-Age={seconds}; {reach}; HttpOnly; SameSite=Lax");
         (header::SET_COOKIE, line)

@@ -11,7 +11,6 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::cookie::{Cookie, SetCookie};
-use super::session::AN_HOUR;
 use super::{Session, passkeys};
 use crate::database::Database;
 use crate::failure::{Failure, Result};
@@ -44,14 +43,13 @@ impl Link {
 pub struct Started {
     session: String,
     seconds: u32,
-    next: Option<String>,
 }
 
 impl Started {
     /// The cookies to set, and the page to go to.
     pub fn hand_over(self, visit: &Visit, headers: &HeaderMap) -> ([SetCookie; 2], String) {
         let session = Cookie::Session.set(visit, &self.session, self.seconds);
-        let next = self.next.or_else(|| Cookie::Next.read(visit, headers));
+        let next = Cookie::Next.read(visit, headers);
         ([session, Cookie::Next.clear(visit)], own_page(next.as_deref()).to_owned())
     }
 }
@@ -92,15 +90,10 @@ pub async fn ask(
     if Session::find(&site, &visit, &headers).await?.is_some() {
         return Ok(Redirect::to(next).into_response());
     }
-    if let Some(parked) = Session::in_cookie(Cookie::Parked, &site, &visit, &headers).await? {
-        let cookies =
-            [Cookie::Session.set(&visit, &parked.key, AN_HOUR), Cookie::Parked.clear(&visit)];
-        return Ok((AppendHeaders(cookies), Redirect::to(next)).into_response());
-    }
     let offers_passkey = site.signin.is_some() && passkeys::relying_party(&visit).is_ok();
     let page = render(&Ask { site: &site, next, offers_passkey, sent_to: None });
     let remember = Cookie::Next.set(&visit, next, NEXT_SECONDS);
-    let cookies = [remember, Cookie::Session.clear(&visit), Cookie::Parked.clear(&visit)];
+    let cookies = [remember, Cookie::Session.clear(&visit)];
     Ok((AppendHeaders(cookies), page).into_response())
 }
 
@@ -116,7 +109,7 @@ pub async fn send(
     let next = own_page(asked.next.as_deref());
     let sent_to = site.mailer.is_some().then_some(asked.email.trim());
     let page = render(&Ask { site: &site, next, offers_passkey: false, sent_to });
-    let wanted = json!({"email": asked.email, "next": next, "mailed": true});
+    let wanted = json!({"email": asked.email, "mailed": true});
     tokio::spawn(async move {
         let (Some(signin), Some(mailer)) = (&site.signin, &site.mailer) else { return };
         let sent = match signin.signin::<Link>("issue_link", &wanted).await {

@@ -7,7 +7,7 @@ use axum::extract::{FromRequestParts, Request, State};
 use axum::http::request::Parts;
 use axum::http::{HeaderMap, Method, header};
 use axum::middleware::Next;
-use axum::response::{AppendHeaders, IntoResponse, Redirect, Response};
+use axum::response::{IntoResponse, Redirect, Response};
 use axum::{Extension, Form};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Deserialize;
@@ -21,8 +21,6 @@ use crate::web::respond::Problem;
 
 /// The largest upload, and the form around it.
 const LARGEST_FORM: usize = 33 << 20;
-/// For a cookie whose session's end is not known. The database ends the session in any case.
-pub(super) const AN_HOUR: u32 = 3_600;
 
 /// As an extractor, it sends someone who is not signed in to sign in, and back afterwards.
 pub struct Session {
@@ -37,16 +35,7 @@ pub struct Session {
 
 impl Session {
     pub async fn find(site: &Site, visit: &Visit, headers: &HeaderMap) -> Result<Option<Self>> {
-        Self::in_cookie(Cookie::Session, site, visit, headers).await
-    }
-
-    pub(super) async fn in_cookie(
-        cookie: Cookie,
-        site: &Site,
-        visit: &Visit,
-        headers: &HeaderMap,
-    ) -> Result<Option<Self>> {
-        let Some(key) = cookie.read(visit, headers) else { return Ok(None) };
+        let Some(key) = Cookie::Session.read(visit, headers) else { return Ok(None) };
         match site.database.whoami(&key).await {
             Ok(identity) if identity.kind == "person" => {
                 let (csrf, person) = (csrf_token(&key), identity.person);
@@ -57,10 +46,15 @@ impl Session {
         }
     }
 
-    /// A browser shows a host's cookies to all its ports. Before it is sent to another program on
-    /// this host, these move the session out of that program's way; the next page moves it back.
-    pub fn park(&self, visit: &Visit) -> [SetCookie; 2] {
-        [Cookie::Parked.set(visit, &self.key, AN_HOUR), Cookie::Session.clear(visit)]
+    /// Ends it in the database, and returns the header that clears its cookie.
+    pub async fn end(&self, site: &Site, visit: &Visit, everywhere: bool) -> Result<SetCookie> {
+        if site.signin.is_some() || everywhere {
+            let arguments = json!({"session": self.key, "everywhere": everywhere});
+            site.signin()?.signin::<()>("sign_out", &arguments).await?;
+        } else {
+            site.database.manage(&self.key, "revoke_key", &json!({"id": self.credential})).await?;
+        }
+        Ok(Cookie::Session.clear(visit))
     }
 
     pub fn sign_in_first(next: &str) -> Response {
@@ -161,14 +155,6 @@ pub async fn sign_out(
     form: Result<Form<SignOut>, axum::extract::rejection::FormRejection>,
 ) -> Result<Response, Problem> {
     let everywhere = form.is_ok_and(|form| form.everywhere.is_some());
-    if site.signin.is_some() || everywhere {
-        let arguments = json!({"session": session.key, "everywhere": everywhere});
-        site.signin()?.signin::<()>("sign_out", &arguments).await?;
-    } else {
-        site.database
-            .manage(&session.key, "revoke_key", &json!({"id": session.credential}))
-            .await?;
-    }
-    let cleared = [Cookie::Session, Cookie::Parked].map(|cookie| cookie.clear(&visit));
-    Ok((AppendHeaders(cleared), Redirect::to("/sign-in")).into_response())
+    let cleared = session.end(&site, &visit, everywhere).await?;
+    Ok(([cleared], Redirect::to("/sign-in")).into_response())
 }

@@ -1,8 +1,10 @@
-//! The proposals that wait, and a person's answer to one.
+//! The proposals that wait, and a person's answer to one or to several together.
+
+use std::borrow::Borrow;
 
 use askama::Template;
 use axum::Form;
-use axum::extract::Path;
+use axum::extract::{Path, Query};
 use axum::response::{IntoResponse, Redirect};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
@@ -10,6 +12,7 @@ use serde_json::json;
 
 use super::card::{Proposal, State};
 use super::desk::Desk;
+use super::joint_approval_path;
 use super::respond::{Page, correctable, render, render_with};
 use crate::failure::Failure;
 
@@ -30,10 +33,38 @@ struct List {
 
 #[derive(Template)]
 #[template(path = "approval.html")]
-struct One {
+struct Chosen {
     desk: Desk,
-    proposal: Proposal,
+    proposals: Vec<Proposal>,
+    path: String,
     failure: Option<Failure>,
+}
+
+impl Chosen {
+    fn any_is(&self, state: impl Borrow<State>) -> bool {
+        self.proposals.iter().any(|proposal| proposal.state == *state.borrow())
+    }
+
+    fn may_decide(&self) -> bool {
+        self.proposals.iter().all(|proposal| proposal.may_decide)
+    }
+}
+
+#[derive(Deserialize)]
+pub struct Others {
+    /// Separated by commas.
+    #[serde(default)]
+    with: String,
+}
+
+impl Others {
+    fn ids(&self) -> Result<Vec<&str>, Failure> {
+        let ids = Vec::from_iter(self.with.split(',').filter(|id| !id.is_empty()));
+        if ids.len() >= MOST_SHOWN {
+            return Err(Failure::invalid("The link names too many proposals.", "Check the link."));
+        }
+        Ok(ids)
+    }
 }
 
 #[derive(Deserialize)]
@@ -48,25 +79,42 @@ pub async fn list(desk: Desk) -> Page {
     Ok(render(&List { desk, waiting }))
 }
 
-pub async fn show(desk: Desk, Path(id): Path<String>) -> Page {
-    one(desk, &id, None).await
+pub async fn show(desk: Desk, Path(id): Path<String>, Query(others): Query<Others>) -> Page {
+    cards(desk, &id, &others.ids()?, None).await
 }
 
-pub async fn decide(desk: Desk, Path(id): Path<String>, Form(decision): Form<Decision>) -> Page {
-    let action = match decision {
-        Decision::Accept => "approve",
-        Decision::Deny => "deny",
-    };
-    match correctable(desk.manage::<IgnoredAny>(action, json!({"proposal": id})).await)? {
-        (_, None) => Ok(Redirect::to(&super::approval_path(&id)).into_response()),
-        (_, failure) => one(desk, &id, failure).await,
+pub async fn decide(
+    desk: Desk,
+    Path(id): Path<String>,
+    Query(others): Query<Others>,
+    Form(decision): Form<Decision>,
+) -> Page {
+    let with = others.ids()?;
+    let mut outcome = Ok(IgnoredAny);
+    match decision {
+        Decision::Accept => {
+            outcome = desk.manage("approve", json!({"proposal": id, "with": with})).await
+        }
+        Decision::Deny => {
+            for id in [&[id.as_str()], &with[..]].concat() {
+                outcome = outcome.and(desk.manage("deny", json!({"proposal": id})).await);
+            }
+        }
+    }
+    match correctable(outcome)? {
+        (_, None) => Ok(Redirect::to(&joint_approval_path(&id, &with)).into_response()),
+        (_, failure) => cards(desk, &id, &with, failure).await,
     }
 }
 
-async fn one(mut desk: Desk, id: &str, failure: Option<Failure>) -> Page {
-    let proposal: Proposal = desk.manage("show_proposal", json!({"proposal": id})).await?;
-    desk.turn_to(proposal.book_id)?;
+async fn cards(mut desk: Desk, id: &str, with: &[&str], failure: Option<Failure>) -> Page {
+    let mut proposals: Vec<Proposal> = Vec::new();
+    for id in [&[id], with].concat() {
+        proposals.push(desk.manage("show_proposal", json!({"proposal": id})).await?);
+    }
+    desk.turn_to(proposals[0].book_id)?;
+    let mut page = Chosen { desk, proposals, path: joint_approval_path(id, with), failure: None };
     // The card itself says that it is out of date, in words meant for a person.
-    let shown = failure.clone().filter(|_| proposal.state != State::Stale);
-    Ok(render_with(&One { desk, proposal, failure: shown }, failure.as_ref()))
+    page.failure = failure.clone().filter(|_| !page.any_is(State::Stale));
+    Ok(render_with(&page, failure.as_ref()))
 }

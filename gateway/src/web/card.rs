@@ -20,7 +20,7 @@ pub struct Proposal {
     proposed_by: String,
     decided_by: Option<String>,
     expires_at: Timestamp,
-    may_decide: bool,
+    pub may_decide: bool,
 }
 
 #[derive(Clone, Copy, Deserialize, PartialEq)]
@@ -42,8 +42,14 @@ struct Section {
 
 /// Where the card is shown, which decides how its buttons answer.
 pub enum Place<'a> {
-    Page { csrf: &'a str },
-    Chat { link: Option<&'a str> },
+    Page {
+        csrf: &'a str,
+    },
+    /// One of several, above the buttons that they share.
+    Group,
+    Chat {
+        link: Option<&'a str>,
+    },
 }
 
 #[derive(Template)]
@@ -62,6 +68,10 @@ impl Proposal {
 
     pub fn on_page<'a>(&'a self, csrf: &'a str) -> Card<'a> {
         self.card(Place::Page { csrf })
+    }
+
+    pub fn in_group(&self) -> Card<'_> {
+        self.card(Place::Group)
     }
 
     fn time_left(&self) -> String {

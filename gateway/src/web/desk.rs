@@ -59,11 +59,12 @@ impl FromRequestParts<Arc<Site>> for Desk {
 
     async fn from_request_parts(parts: &mut Parts, site: &Arc<Site>) -> Result<Self, Response> {
         let session = Session::from_request_parts(parts, site).await?;
+        let csrf = session.csrf.clone();
         let desk = async {
             let Query(Choice { book }) = Query::try_from_uri(&parts.uri).map_err(|_| no_book())?;
             Desk::open(site.database.clone(), session, book).await
         };
-        desk.await.map_err(|failure| Problem::from(failure).into_response())
+        desk.await.map_err(|failure| Problem::from(failure).offering_sign_out(csrf).into_response())
     }
 }
 

@@ -68,6 +68,19 @@ pub fn approval_path(proposal: &str) -> String {
     format!("/approvals/{}", utf8_percent_encode(proposal.trim(), ESCAPED))
 }
 
+/// The page on which they are all decided at once.
+pub fn joint_approval_path(proposal: &str, with: &[&str]) -> String {
+    let mut query = url::form_urlencoded::Serializer::new(String::new());
+    match with {
+        [] => approval_path(proposal),
+        _ => format!(
+            "{}?{}",
+            approval_path(proposal),
+            query.append_pair("with", &with.join(",")).finish()
+        ),
+    }
+}
+
 async fn missing() -> Problem {
     Failure::new("not_found", "There is no page at this address.", "Check the link.").into()
 }

@@ -1,7 +1,7 @@
 //! Turns a template, or a failure, into a page.
 
 use askama::Template;
-use axum::http::StatusCode;
+use axum::http::{StatusCode, header};
 use axum::response::{Html, IntoResponse, Response};
 
 use crate::database::UNAVAILABLE;
@@ -23,7 +23,29 @@ pub fn render(page: &impl Template) -> Response {
 pub struct Problem {
     status: StatusCode,
     heading: &'static str,
-    failure: Failure,
+    failure: Box<Failure>,
+    /// The session's token, on a page that offers to sign out.
+    csrf: Option<String>,
+}
+
+impl Problem {
+    pub fn offering_sign_out(self, csrf: String) -> Self {
+        Self { csrf: Some(csrf), ..self }
+    }
+}
+
+/// An address or a form that axum cannot read is answered in plain text. This makes that a page.
+pub async fn explain_rejection(response: Response) -> Response {
+    let (status, kind) = (response.status(), response.headers().get(header::CONTENT_TYPE));
+    let is_plain = kind.is_some_and(|kind| kind.as_bytes().starts_with(b"text/plain"));
+    if !is_plain || ![StatusCode::BAD_REQUEST, StatusCode::UNPROCESSABLE_ENTITY].contains(&status) {
+        return response;
+    }
+    let cause = axum::body::to_bytes(response.into_body(), 2_000).await.unwrap_or_default();
+    let cause = String::from_utf8_lossy(&cause).into_owned();
+    let failure =
+        Failure::new("invalid_argument", "The address or the form was not understood.", cause);
+    Problem { status, ..failure.into() }.into_response()
 }
 
 impl From<Failure> for Problem {
@@ -35,7 +57,7 @@ impl From<Failure> for Problem {
             let hint = "Try again shortly. The gateway's log has the cause.";
             failure = Failure::new(&failure.code, "Balance could not answer.", hint);
         }
-        Self { status, heading, failure }
+        Self { status, heading, failure: Box::new(failure), csrf: None }
     }
 }
 

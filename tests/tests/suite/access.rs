@@ -275,7 +275,31 @@ fn revoking_and_removing_hold_from_the_next_call_even_within_a_transaction() {
     assert_eq!(owners.id("SELECT count(*) FROM balance.accounts"), 0);
     owners.refuses("28000", &read);
     book.manage("remove_member", json!({"email": editor})).unwrap();
-    editors.refuses("P0002", &read);
+    editors.refuses("28000", &read);
+}
+
+#[test]
+fn a_removed_members_assistant_stays_revoked_when_they_come_back() {
+    let book = Book::new("empty");
+    book.switch("read");
+    let tied = json!({"book": book.id});
+    let owners = book.key(tied.clone());
+    for (role, leaves) in [("editor", false), ("viewer", true), ("owner", true)] {
+        let email = book.member(role);
+        let assistant = book.key_of(&email, tied.clone());
+        let own = book.key_of(&email, json!({"kind": "person", "scope": "write", "book": book.id}));
+        assistant.call("list_accounts", json!({}));
+        let removal = json!({"email": email});
+        if leaves {
+            own.manage("remove_member", removal)
+        } else {
+            book.manage("remove_member", removal)
+        }
+        .unwrap();
+        book.manage("add_member", json!({"email": email, "role": role})).unwrap();
+        assistant.refuses("unauthenticated", "list_accounts", json!({}));
+    }
+    owners.call("list_accounts", json!({}));
 }
 
 #[test]

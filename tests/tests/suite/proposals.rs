@@ -206,6 +206,26 @@ fn proposals_confirmed_together_apply_all_or_none() {
 }
 
 #[test]
+fn a_person_approves_several_all_or_none() {
+    let (book, assistant) = with_assistant("signed-in");
+    let entry = book.post("2026-01-01", "5.00", "Sales", "Checking");
+    let id = |tool: &str, arguments: Value| propose(&assistant, tool, arguments)["proposal"].take();
+    let [first, second] = ["1", "2"].map(|amount| id("record_transaction", rent(amount)));
+    let reversals = [(); 2].map(|()| id("reverse_entry", json!({"entry": entry})));
+    let failed = book.manage("approve", json!({"proposal": first, "with": reversals}));
+    assert_has(&failed.unwrap_err(), json!({"code": "already_reversed"}));
+    assert_entries(&book, 1);
+
+    let both = json!({"proposal": first, "with": [second]});
+    let refusal = assistant.attempt("confirm", both.clone()).unwrap_err();
+    let command = format!("balance approve {first} {second}.").replace('"', "");
+    assert!(refusal["hint"].as_str().unwrap().contains(&command), "{refusal}");
+    let applied = book.manage("approve", both.clone()).unwrap();
+    assert_eq!(assistant.call("confirm", both), applied);
+    assert_entries(&book, 3);
+}
+
+#[test]
 fn open_proposals_are_capped_for_each_key() {
     let (book, assistant) = with_assistant("prompt");
     let open: Vec<_> =

@@ -98,3 +98,35 @@ fn open_hands_the_browser_a_private_file_and_removes_it() {
     assert!(page.contains(link.trim()));
     assert_eq!(std::os::unix::fs::MetadataExt::mode(&file) & 0o077, 0);
 }
+
+#[test]
+fn a_key_gains_nothing_by_signing_in() {
+    let (mut program, _) = Program::with_book();
+    program.text("member add other@example.com --role viewer");
+    let key = |options: &str| {
+        let made = program.result(&format!("key create --kind person --scope {options}"));
+        made["key"].as_str().unwrap().to_owned()
+    };
+    let limited =
+        ["read", "write --book Shop", "write --tools list_books", "write --expires 1d"].map(key);
+    let whole = key("write");
+    for key in limited {
+        program.set("BALANCE_KEY", &key);
+        let refusal = program.error("login-link");
+        assert!(refusal["message"].to_string().contains("cannot sign anyone in"), "{refusal}");
+        assert_eq!(program.error("open --no-browser"), refusal);
+    }
+    program.set("BALANCE_KEY", &whole);
+    assert_eq!(program.error("login-link other@example.com")["code"], "forbidden");
+    assert_eq!(program.result("login-link Owner@localhost")["email"], "owner@localhost");
+}
+
+#[test]
+fn a_dead_end_is_a_page_with_a_way_out() {
+    let (program, _) = Program::with_book();
+    let gateway = Gateway::start(&program, "");
+    let cookie = sign_in(&program, &gateway);
+    let unknown = get(&gateway, "/reports/nope", &cookie);
+    assert!(status(&unknown) == "400" && unknown.contains("Go to the overview"), "{unknown}");
+    assert!(get(&gateway, "/?book=99", &cookie).contains("Sign out"));
+}

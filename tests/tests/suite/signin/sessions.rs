@@ -21,12 +21,12 @@ fn only_the_signin_login_signs_in_and_it_can_do_nothing_else() {
 #[test]
 fn a_link_works_once_and_looking_at_it_does_not_spend_it() {
     let (book, mut signin) = (Book::new("empty"), Signin::new());
-    let asked = json!({"email": format!(" {} ", book.owner.to_uppercase()), "next": "/approvals"});
+    let asked = json!({"email": format!(" {} ", book.owner.to_uppercase())});
     let link = signin.step("issue_link", asked.clone());
     key(&link["token"]).refuses("unauthenticated", "list_books", json!({}));
     assert_eq!(signin.step("inspect_link", link.clone()), book.owner);
     let started = signin.step("use_link", link.clone());
-    assert_has(&started, json!({"next": "/approvals", "seconds": 43_200}));
+    assert_has(&started, json!({"seconds": 43_200}));
     assert_eq!(key(&started["session"]).call("list_books", json!({}))["total"], 1);
     signin.refuses("unauthenticated", "use_link", link);
     assert_eq!(audited(&book, "sign_in"), 1);
