@@ -15,6 +15,10 @@ mod signin;
 mod statement_file;
 mod web;
 
+/// A request makes many small allocations, and the system allocator took a fifth of its time.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> std::process::ExitCode {
     cli::main()
 }

@@ -108,7 +108,15 @@ impl Command {
 }
 
 pub fn main() -> ExitCode {
-    let Arguments { command, json } = Arguments::parse();
+    let Arguments { command, json } = match Arguments::try_parse() {
+        Ok(arguments) => arguments,
+        Err(error) if error.use_stderr() && std::env::args_os().any(|word| word == "--json") => {
+            let hint = "See `balance COMMAND --help`.";
+            Output { json: true }.failure(&Failure::invalid(error.to_string().trim(), hint));
+            return ExitCode::from(2);
+        }
+        Err(error) => error.exit(),
+    };
     // On stdio, standard output belongs to the protocol.
     let json = json && !matches!(command, Command::Stdio(_));
     let output = Output { json };

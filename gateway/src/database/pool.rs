@@ -1,12 +1,14 @@
 //! Connections, and one statement on one of them within a time limit.
 
+use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
 use deadpool::managed::{self, Metrics, Object, PoolError, RecycleError, RecycleResult};
+use tokio::sync::Mutex;
 use tokio::time::{sleep, timeout};
 use tokio_postgres::error::{Severity, SqlState};
 use tokio_postgres::types::{ToSql, Type};
-use tokio_postgres::{Client, Error};
+use tokio_postgres::{Client, Error, Row, Statement};
 
 use super::address::Address;
 use super::describe;
@@ -24,6 +26,37 @@ pub struct Connector {
 }
 
 pub type Pool = managed::Pool<Connector>;
+
+pub struct Connection {
+    client: Client,
+    /// Kept only on the embedded server. Before any other a transaction pooler may stand, and
+    /// there a statement must leave nothing on the connection.
+    prepared: Option<Mutex<HashMap<String, Statement>>>,
+}
+
+impl std::ops::Deref for Connection {
+    type Target = Client;
+
+    fn deref(&self) -> &Client {
+        &self.client
+    }
+}
+
+impl Connection {
+    async fn row(&self, text: &str, values: &[Option<String>]) -> std::result::Result<Row, Error> {
+        let values = values.iter().map(|value| value as &(dyn ToSql + Sync));
+        let Some(prepared) = &self.prepared else {
+            let typed: Vec<_> = values.map(|value| (value, Type::TEXT)).collect();
+            return self.query_typed_one(text, &typed).await;
+        };
+        let mut prepared = prepared.lock().await;
+        if !prepared.contains_key(text) {
+            let statement = self.prepare_typed(text, &vec![Type::TEXT; values.len()]).await?;
+            prepared.insert(text.to_owned(), statement);
+        }
+        self.query_one(&prepared[text], &values.collect::<Vec<_>>()).await
+    }
+}
 
 impl Connector {
     async fn connect(&self) -> Result<Client> {
@@ -50,10 +83,10 @@ impl Connector {
 }
 
 impl managed::Manager for Connector {
-    type Type = Client;
+    type Type = Connection;
     type Error = Failure;
 
-    async fn create(&self) -> Result<Client> {
+    async fn create(&self) -> Result<Connection> {
         let started = Instant::now();
         loop {
             match (self.connect().await, &self.home) {
@@ -62,12 +95,15 @@ impl managed::Manager for Connector {
                     sleep(Duration::from_millis(50)).await;
                     home.revive().await?;
                 }
-                (outcome, _) => return outcome,
+                (outcome, home) => {
+                    let prepared = home.is_some().then(Mutex::default);
+                    return outcome.map(|client| Connection { client, prepared });
+                }
             }
         }
     }
 
-    async fn recycle(&self, client: &mut Client, _: &Metrics) -> RecycleResult<Failure> {
+    async fn recycle(&self, client: &mut Connection, _: &Metrics) -> RecycleResult<Failure> {
         match client.is_closed() {
             true => Err(RecycleError::message("closed")),
             false => Ok(()),
@@ -87,9 +123,6 @@ pub async fn connection(pool: &Pool, limit: Duration) -> Result<Object<Connector
 }
 
 /// Runs a statement that takes text and returns one text.
-///
-/// It is one round trip and leaves nothing on the connection, so a transaction pooler may stand
-/// in between.
 pub async fn query(
     pool: &Pool,
     statement: &str,
@@ -97,12 +130,9 @@ pub async fn query(
     limit: Duration,
 ) -> Result<String> {
     let client = connection(pool, limit).await?;
-    let parameters: Vec<(&(dyn ToSql + Sync), Type)> =
-        values.iter().map(|value| (value as &(dyn ToSql + Sync), Type::TEXT)).collect();
-
     let mut is_reusable = true;
     let outcome = {
-        let mut running = std::pin::pin!(client.query_typed_one(statement, &parameters));
+        let mut running = std::pin::pin!(client.row(statement, values));
         match timeout(limit, &mut running).await {
             Ok(outcome) => Ok(outcome),
             Err(_) => {

@@ -9,7 +9,7 @@ use axum::response::{AppendHeaders, IntoResponse, Redirect, Response};
 use axum::{Extension, Form};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
-use url::{Host, Url};
+use url::Url;
 
 use super::{clients, document, in_oauth_terms, own_resource};
 use crate::failure::{Failure, Result};
@@ -69,20 +69,6 @@ struct Faulty<'a> {
     back: &'a str,
 }
 
-/// A browser shows a host's cookies to all its ports, so a client there would get the session.
-fn shares_cookies(visit: &Visit, back: &Url) -> bool {
-    let on_loopback = match back.host() {
-        Some(Host::Domain(name)) => {
-            name.trim_end_matches('.').rsplit('.').next() == Some("localhost")
-        }
-        Some(Host::Ipv4(address)) => address.is_loopback(),
-        Some(Host::Ipv6(address)) => address.to_canonical().is_loopback(),
-        None => false,
-    };
-    let on_own_host = back.host_str() == document::publisher(&visit.origin).as_deref();
-    !visit.is_secure() && (on_loopback || on_own_host)
-}
-
 impl Request {
     /// Until this has succeeded, the browser must not be sent to `redirect_uri`.
     async fn client(&self, site: &Site) -> Result<Client> {
@@ -108,22 +94,22 @@ impl Request {
         })
     }
 
-    /// `lead` takes the person to the answer's address, by then without a session to lose there.
+    /// Takes the person to the answer's address, by then without a session to lose there.
     async fn answer(
         &self,
         site: &Site,
         visit: &Visit,
         session: &Session,
         outcome: Result<&str, &Failure>,
-        lead: impl FnOnce(&str) -> Response,
     ) -> Result<Response, Problem> {
         let mut back = self.redirect()?;
         self.add_outcome(&mut back, visit, outcome);
-        let cleared = match shares_cookies(visit, &back) {
-            true => Some(session.end(site, visit, false).await?),
-            false => None,
+        // Over HTTP a browser shows a host's cookies to all its ports, and any client can send it to one.
+        let cleared = match visit.is_secure() {
+            true => None,
+            false => Some(session.end(site, visit, false).await?),
         };
-        Ok((AppendHeaders(cleared), lead(back.as_str())).into_response())
+        Ok((AppendHeaders(cleared), Redirect::to(back.as_str())).into_response())
     }
 
     fn add_outcome(&self, back: &mut Url, visit: &Visit, outcome: Result<&str, &Failure>) {
@@ -138,10 +124,6 @@ impl Request {
         pairs.extend_pairs(self.state.iter().map(|state| ("state", state)));
         pairs.append_pair("iss", &visit.origin);
     }
-}
-
-fn at_once(back: &str) -> Response {
-    Redirect::to(back).into_response()
 }
 
 /// Someone who is not signed in can make the gateway neither fetch a document nor redirect.
@@ -169,21 +151,20 @@ pub async fn ask(
     let may_write = match request.check(&site).await {
         Ok(may_write) => may_write,
         Err(failure) if crate::web::respond::verdict(&failure).0.is_client_error() => {
+            if client.on_loopback {
+                return request.answer(&site, &visit, &session, Err(&failure)).await;
+            }
             // Anyone can register any address, so only a click leads there (RFC 9700, 4.11.2).
-            let lead = |back: &str| {
-                if client.on_loopback {
-                    return at_once(back);
-                }
-                let page = Faulty { client: &client, failure: &failure, back };
-                (StatusCode::BAD_REQUEST, render(&page)).into_response()
-            };
-            return request.answer(&site, &visit, &session, Err(&failure), lead).await;
+            let mut back = request.redirect()?;
+            request.add_outcome(&mut back, &visit, Err(&failure));
+            let page = Faulty { client: &client, failure: &failure, back: back.as_str() };
+            return Ok((StatusCode::BAD_REQUEST, render(&page)).into_response());
         }
         Err(failure) => return Err(failure.into()),
     };
     let books = site.signin()?.signin("list_books", &json!({"session": session.key})).await?;
     let query = uri.query().unwrap_or_default();
-    let signs_out = shares_cookies(&visit, &request.redirect()?);
+    let signs_out = !visit.is_secure();
     let page = Consent { session: &session, client, publisher, books, may_write, signs_out, query };
     Ok(([(header::CONTENT_SECURITY_POLICY, policy::LEADING_AWAY)], render(&page)).into_response())
 }
@@ -207,11 +188,11 @@ pub async fn decide(
     request.check(&site).await?;
     if decision != "allow" {
         let denied = Failure::new("access_denied", "The person said no.", "Nothing was granted.");
-        return request.answer(&site, &visit, &session, Err(&denied), at_once).await;
+        return request.answer(&site, &visit, &session, Err(&denied)).await;
     }
     let consent = json!({
         "session": session.key, "request": request, "book": book, "scope": scope, "approval": approval,
     });
     let code: String = site.signin()?.signin("consent", &consent).await?;
-    request.answer(&site, &visit, &session, Ok(&code), at_once).await
+    request.answer(&site, &visit, &session, Ok(&code)).await
 }

@@ -28,7 +28,7 @@ pub fn compare(server: &Server) {
     let log = tempfile::NamedTempFile::new().unwrap();
     let mut gateway = server.command();
     gateway.args(["serve", "--listen", "127.0.0.1:0", "--rate-limit", "0"]);
-    gateway.env("BALANCE_DATABASE_URL", &url).stderr(File::create(log.path()).unwrap());
+    gateway.stderr(File::create(log.path()).unwrap());
     let mut gateway = gateway.spawn().unwrap();
     let address = loop {
         if let Some(address) = fs::read_to_string(log.path()).unwrap().split_once("/mcp") {
