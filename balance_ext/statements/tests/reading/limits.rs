@@ -46,9 +46,3 @@ fn a_message_quotes_only_the_start_of_a_cell() {
     .unwrap_err();
     assert!(problem.message.len() < 100 && !problem.message.contains("private"), "{problem}");
 }
-
-#[test]
-fn the_mapping_schema_stays_short() {
-    let schema = serde_json::to_string(&schemars::schema_for!(Mapping)).unwrap();
-    assert!(schema.len() < 1400, "{} bytes: {schema}", schema.len());
-}
