@@ -1,6 +1,6 @@
 //! Races, at each isolation level. None may end in a serialization failure or a deadlock.
 
-use std::sync::Barrier;
+use std::sync::{Barrier, Mutex};
 use std::time::Duration;
 
 use super::{Session, Wallets};
@@ -9,6 +9,9 @@ const RACERS: usize = 6;
 
 fn at_each_level(test: impl Fn(&Wallets, &dyn Fn() -> Session)) {
     for level in ["read committed", "repeatable read", "serializable"] {
+        // Serializable reads lock index pages, which other tests' books share.
+        static SERIALIZABLE: Mutex<()> = Mutex::new(());
+        let _alone = (level == "serializable").then(|| SERIALIZABLE.lock());
         let wallets = Wallets::new();
         let connect = || {
             let mut session = wallets.connect();
