@@ -158,7 +158,7 @@ fn a_backup_restores_whole_and_never_over_books_unasked() {
         ["books.dump", "damaged.dump"].map(|name| old.home.join(name).to_str().unwrap().to_owned());
     assert_eq!(run(&old, &["db", "backup", &backup])["ok"], true);
     let bytes = std::fs::read(&backup).unwrap();
-    std::fs::write(&damaged, &bytes[..bytes.len() - 200]).unwrap();
+    std::fs::write(&damaged, &bytes[..bytes.len() / 3]).unwrap();
 
     let assets = || run(&new, &["call", "balance_sheet"])["result"]["total_assets"].take();
     assert_eq!(run(&new, &["db", "restore", &backup])["ok"], true);
