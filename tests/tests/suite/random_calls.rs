@@ -4,7 +4,7 @@
 
 use std::collections::BTreeMap;
 
-use balance_tests::{Book, assert_has};
+use balance_tests::{Book, assert_has, setting};
 use fastrand::Rng;
 use serde_json::{Value, json};
 
@@ -144,10 +144,6 @@ impl Caller {
             _ => {}
         }
     }
-}
-
-fn setting(name: &str, usual: u64) -> u64 {
-    std::env::var(name).map_or(usual, |value| value.parse().unwrap())
 }
 
 fn run(hostility: u32) {

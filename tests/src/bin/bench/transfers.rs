@@ -1,6 +1,6 @@
 //! Transfers a second, against other ledgers and under strain.
 
-use balance_tests::Server;
+use balance_tests::{Server, setting};
 
 use crate::ledgers::{Ledger, Workload, install_baseline};
 use crate::measure::{header, median, median_milliseconds, milliseconds, row};
@@ -22,10 +22,6 @@ const NO_FLUSH: Workload =
     Workload { name: "2 clients, synchronous_commit=off", clients: 2, durable: false, ..ONE };
 const BATCHES: Workload =
     Workload { name: "Batches of 1,000, 1 client, durable", batch: true, ..ONE };
-
-fn setting(name: &str, usual: u32) -> u32 {
-    std::env::var(name).map_or(usual, |value| value.parse().expect("it is a number"))
-}
 
 /// Each contender's median rate. Rounds are interleaved, so that a slow minute slows all alike.
 fn race(contenders: &[(&Ledger, Workload)]) -> Vec<f64> {
