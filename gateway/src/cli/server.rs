@@ -48,6 +48,9 @@ pub struct Install {
     /// That installation's pg_config [default: the one this was built with]
     #[arg(long, value_name = "PATH")]
     pg_config: Option<PathBuf>,
+    /// Write the files under this folder instead of /, to build a package
+    #[arg(long, value_name = "DIR")]
+    destdir: Option<PathBuf>,
 }
 
 impl Db {
@@ -85,7 +88,7 @@ impl Db {
 
 impl Install {
     pub fn run(self, output: Output) -> Result<()> {
-        let files = embedded::install(self.pg_config.as_deref())?;
+        let files = embedded::install(self.pg_config.as_deref(), self.destdir.as_deref())?;
         let files = Vec::from_iter(files.iter().map(|file| file.to_string_lossy()));
         output.result_as(&json!({"files": files}), || {
             format!("Installed:\n  {}\n\n{NEXT_STEPS}", files.join("\n  "))

@@ -122,7 +122,7 @@ impl Home {
 }
 
 /// Copies the extension into a PostgreSQL installation, and returns the files written.
-pub fn install(pg_config: Option<&Path>) -> Result<Vec<PathBuf>> {
+pub fn install(pg_config: Option<&Path>, root: Option<&Path>) -> Result<Vec<PathBuf>> {
     let extension = Extension::built_in()?;
     let postgres = match pg_config {
         Some(path) => Installation::at(path).map_err(|error| {
@@ -131,7 +131,12 @@ pub fn install(pg_config: Option<&Path>) -> Result<Vec<PathBuf>> {
         })?,
         None => extension.installation()?,
     };
-    let installed = extension.install(&postgres, Path::new("/"));
+    if let Some(root) = root {
+        for folder in [&postgres.modules, &postgres.shared.join("extension")] {
+            fs::create_dir_all(extension::under(root, folder)).at(root)?;
+        }
+    }
+    let installed = extension.install(&postgres, root.unwrap_or(Path::new("/")));
     installed.map_err(|failure| match failure.code.as_str() {
         "file_system" => Failure {
             hint: Some("Run this as a user who may write there, usually with sudo.".into()),
