@@ -14,7 +14,7 @@ use crate::database::{Database, Limits, Server};
 use crate::embedded::Login;
 use crate::failure::{Failure, Result};
 use crate::mcp::{self, Folder};
-use crate::server::{self, Admission, Listener, Origins, Rates, Site};
+use crate::server::{self, Admission, Health, Listener, Metrics, Origins, Rates, Site};
 use crate::signin::Mailer;
 
 pub const USUAL_ADDRESS: &str = "127.0.0.1:8080";
@@ -65,6 +65,9 @@ pub struct Serve {
     /// The most connections to hold to PostgreSQL for calls. One person or book gets half
     #[arg(long, value_name = "N", default_value = "16")]
     connections: NonZeroU16,
+    /// Serve Prometheus metrics at /metrics on this address, which only operators should reach
+    #[arg(long, value_name = "ADDR", env = "BALANCE_METRICS_LISTEN")]
+    metrics_listen: Option<String>,
     #[command(flatten)]
     calls: Calls,
 }
@@ -102,9 +105,16 @@ impl Serve {
     pub async fn run(self) -> Result<()> {
         let mailer = mailer()?;
         let server = Server::from_environment()?;
-        let database = self.calls.open(&server, self.connections.get().into()).await?;
+        let mut database = self.calls.open(&server, self.connections.get().into()).await?;
         database.check_login().await?;
+        let health = Health::open(&server).await?;
         let listener = Listener::bind(&self.listen).await?;
+        let monitoring = match &self.metrics_listen {
+            Some(listen) => {
+                Some((Listener::bind(listen).await?, Metrics::of(&mut database, health.clone())))
+            }
+            None => None,
+        };
         let address = listener.address;
         let origins = Origins::new(address, self.public_url.as_ref());
         let signin = server.open_signin(SIGNIN_LIMITS).await?;
@@ -135,7 +145,13 @@ impl Serve {
             private_client_hosts: self.private_client_host,
             serves_mcp: true,
         };
-        listener.serve(server::router(site), signal).await;
+        let mut routes = server::router(site);
+        if let Some((listener, metrics)) = monitoring {
+            tracing::info!("serving metrics at http://{}/metrics", listener.address);
+            routes = metrics.counting(routes);
+            tokio::spawn(listener.serve(metrics.routes(), std::future::pending()));
+        }
+        listener.serve(health.added_to(routes), signal).await;
         tracing::info!("stopped");
         Ok(())
     }

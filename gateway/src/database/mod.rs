@@ -5,7 +5,8 @@ mod pool;
 mod snapshot;
 
 use std::error::Error;
-use std::time::Duration;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -36,7 +37,11 @@ pub struct Limits {
 pub struct Database {
     pool: Pool,
     timeout: Duration,
+    observer: Option<Arc<Observer>>,
 }
+
+/// Is told each call's tool, outcome and duration.
+type Observer = dyn Fn(&str, &Result<Value>, Duration) + Send + Sync;
 
 /// A person's answer to the MCP client's question.
 #[derive(Clone, Copy, Deserialize)]
@@ -82,7 +87,8 @@ impl Server {
         };
         let address = Address::parse(&url)?;
         let pool = Pool::builder(Connector { address, home }).max_size(limits.connections);
-        Ok(Database { pool: pool.build().map_err(Failure::internal)?, timeout: limits.timeout })
+        let pool = pool.build().map_err(Failure::internal)?;
+        Ok(Database { pool, timeout: limits.timeout, observer: None })
     }
 
     /// The `balance_signin` login, which an external server need not give.
@@ -99,6 +105,14 @@ impl Server {
 impl Database {
     pub fn connections(&self) -> usize {
         self.pool.status().max_size
+    }
+
+    pub fn pool_status(&self) -> deadpool::Status {
+        self.pool.status()
+    }
+
+    pub fn observe(&mut self, observer: Arc<Observer>) {
+        self.observer = Some(observer);
     }
 
     pub async fn signin<T: DeserializeOwned>(
@@ -177,8 +191,15 @@ impl Database {
         self.query(statement, Vec::new()).await.map(drop)
     }
 
-    pub async fn ping(&self) -> Result<()> {
-        self.query("SELECT ''", Vec::new()).await.map(drop)
+    /// Whether a call could succeed. Each writes its audit row, so even a read needs a primary.
+    pub async fn check_ready(&self) -> Result<()> {
+        let statement =
+            "SELECT current_setting('transaction_read_only') FROM balance.check_login()";
+        if self.query(statement, Vec::new()).await? == "off" {
+            return Ok(());
+        }
+        let hint = "Point BALANCE_DATABASE_URL at the primary.";
+        Err(Failure::new("read_only", "The database is read-only, as a standby is.", hint))
     }
 
     /// Audits a call that failed outside the extension's handler, and hands the failure back.
@@ -201,7 +222,8 @@ impl Database {
         more: [Option<String>; MORE],
     ) -> Result<Value> {
         let values = [text(key), text(tool), Some(arguments)];
-        match self.query(statement, values.into_iter().chain(more).collect()).await {
+        let started = Instant::now();
+        let outcome = match self.query(statement, values.into_iter().chain(more).collect()).await {
             Ok(envelope) => unwrap_envelope(&envelope),
             Err(failure)
                 if [UNAVAILABLE, "not_installed", "forbidden"].contains(&&*failure.code) =>
@@ -209,12 +231,16 @@ impl Database {
                 Err(failure)
             }
             Err(failure) => Err(self.record_failure(key, tool, failure).await),
+        };
+        if let Some(observer) = &self.observer {
+            observer(tool, &outcome, started.elapsed());
         }
+        outcome
     }
 
     /// In a task of its own, so that a caller who leaves cannot put a busy connection back.
     async fn query(&self, statement: &'static str, values: Vec<Option<String>>) -> Result<String> {
-        let Self { pool, timeout } = self.clone();
+        let (pool, timeout) = (self.pool.clone(), self.timeout);
         let query = async move { pool::query(&pool, statement, &values, timeout).await };
         tokio::spawn(query).await.map_err(Failure::internal)?
     }

@@ -15,6 +15,7 @@ use tokio::sync::Semaphore;
 use tokio::time::{sleep, timeout};
 
 use super::counter::Counter;
+use super::refusal::Limit;
 use super::{Refusal, buffered};
 use crate::database::{Database, Identity};
 use crate::failure::{Failure, Result};
@@ -76,7 +77,8 @@ impl Admission {
 
     fn add_attempts(&self, address: IpAddr, count: u32) -> Result<(), Refusal> {
         self.attempts.add(subscriber(address), count, Instant::now()).map_err(|wait| {
-            Refusal::too_many("Too many sign-ins or failed attempts came from this address.", wait)
+            let message = "Too many sign-ins or failed attempts came from this address.";
+            Refusal::too_many(Limit::Attempts, message, wait)
         })
     }
 
@@ -154,15 +156,16 @@ impl Admission {
         next: Next,
     ) -> Result<Response, Refusal> {
         self.calls.add(known.identity.credential, 1, Instant::now()).map_err(|wait| {
-            let limit = self.calls.limit;
-            Refusal::too_many(format!("This credential has made {limit} calls in a minute."), wait)
+            let message =
+                format!("This credential has made {} calls in a minute.", self.calls.limit);
+            Refusal::too_many(Limit::Calls, message, wait)
         })?;
         let mut turns = Vec::new();
         for share in &known.shares {
             turns.push(timeout(LONGEST_WAIT, share.clone().acquire_owned()).await.map_err(
                 |_| {
                     let message = "This person's or book's other calls are still running.";
-                    Refusal::too_many(message, Duration::from_secs(4))
+                    Refusal::too_many(Limit::Connections, message, Duration::from_secs(4))
                 },
             )?);
         }

@@ -30,7 +30,7 @@ pub struct Listener {
 impl Listener {
     pub async fn bind(listen: &str) -> Result<Self> {
         let cannot_listen = |error| {
-            let hint = "Choose another address, such as --listen 127.0.0.1:8081.";
+            let hint = "Choose another address, such as 127.0.0.1:8081.";
             Failure::invalid(format!("Cannot listen on {listen}: {error}."), hint)
         };
         let socket = TcpListener::bind(listen).await.map_err(cannot_listen)?;

@@ -3,20 +3,22 @@
 mod admission;
 mod counter;
 mod guard;
+mod health;
 mod listener;
+mod metrics;
 mod refusal;
 mod site;
 
 use std::sync::Arc;
 
 use axum::Router;
-use axum::extract::State;
 use axum::middleware::{from_fn, from_fn_with_state};
-use axum::routing::get;
 
 pub use self::admission::{Admission, Rates};
 pub use self::guard::{SMALL_BODY, Visit, buffered, policy};
+pub use self::health::Health;
 pub use self::listener::{Listener, shutdown_signal};
+pub use self::metrics::Metrics;
 pub use self::refusal::Refusal;
 pub use self::site::{Origins, Site};
 use crate::{mcp, oauth, signin, web};
@@ -32,13 +34,5 @@ pub fn router(site: Site) -> Router {
             routes = routes.merge(oauth::endpoints().route_layer(from_fn(guard::small_body)));
         }
     }
-    routes
-        .layer(from_fn_with_state(site.clone(), guard::check))
-        // Under any host name, since a load balancer asks by address.
-        .route("/healthz", get(health))
-        .with_state(site)
-}
-
-async fn health(State(site): State<Arc<Site>>) -> Result<&'static str, Refusal> {
-    Ok(site.database.ping().await.map(|()| "ok\n")?)
+    routes.layer(from_fn_with_state(site.clone(), guard::check)).with_state(site)
 }

@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
-use axum::Json;
 use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
+use axum::{Extension, Json};
 
 use crate::failure::Failure;
 use crate::web::respond::Problem;
@@ -12,23 +12,32 @@ use crate::web::respond::Problem;
 pub struct Refusal {
     pub status: StatusCode,
     pub failure: Box<Failure>,
-    retry_after: Option<u64>,
+    /// And the seconds to wait.
+    limit: Option<(Limit, u64)>,
+}
+
+/// The limit that turned a request away. It is in the response's extensions.
+#[derive(Clone, Copy)]
+pub enum Limit {
+    Calls,
+    Attempts,
+    Connections,
 }
 
 impl Refusal {
     pub fn new(status: StatusCode, failure: Failure) -> Self {
-        Self { status, failure: failure.into(), retry_after: None }
+        Self { status, failure: failure.into(), limit: None }
     }
 
     pub fn forbidden(message: &str, hint: &str) -> Self {
         Self::new(StatusCode::FORBIDDEN, Failure::new("forbidden", message, hint))
     }
 
-    pub fn too_many(message: impl Into<String>, wait: Duration) -> Self {
+    pub fn too_many(limit: Limit, message: impl Into<String>, wait: Duration) -> Self {
         let seconds = wait.as_secs() + 1;
         let failure =
             Failure::new("rate_limited", message, format!("Try again in {seconds} seconds."));
-        Self { retry_after: Some(seconds), ..Self::new(StatusCode::TOO_MANY_REQUESTS, failure) }
+        Self { limit: Some((limit, seconds)), ..Self::new(StatusCode::TOO_MANY_REQUESTS, failure) }
     }
 
     pub fn into_page(self) -> Response {
@@ -37,8 +46,9 @@ impl Refusal {
     }
 
     pub fn with_body(self, body: impl IntoResponse) -> Response {
-        let retry_after = self.retry_after.map(|seconds| [(header::RETRY_AFTER, seconds)]);
-        (self.status, retry_after, body).into_response()
+        let limit =
+            self.limit.map(|(limit, seconds)| (Extension(limit), [(header::RETRY_AFTER, seconds)]));
+        (self.status, limit, body).into_response()
     }
 }
 

@@ -4,7 +4,8 @@
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpStream;
 use std::os::unix::fs::symlink;
-use std::process::{Child, ChildStderr, Stdio};
+use std::process::{Child, Stdio};
+use std::thread::{self, JoinHandle};
 
 use serde_json::{Value, json};
 
@@ -14,8 +15,10 @@ const STATEMENT: &str = "Date,Description,Amount\n2026-03-02,Bakery,-4.50\n";
 
 pub struct Gateway {
     process: Child,
-    log: BufReader<ChildStderr>,
+    /// Read all along, since a full pipe would stall the gateway.
+    log: Option<JoinHandle<String>>,
     pub address: String,
+    pub metrics_address: Option<String>,
 }
 
 impl Gateway {
@@ -23,24 +26,20 @@ impl Gateway {
         let mut command = program.command(&format!("serve --listen 127.0.0.1:0 {options}"));
         let mut process = command.spawn().unwrap();
         let mut log = BufReader::new(process.stderr.take().unwrap());
-        let mut line = String::new();
-        log.read_line(&mut line).unwrap();
-        let address = line.split('/').nth(2).expect(&line).to_owned();
-        Self { process, log, address }
+        let mut next_address = || {
+            let mut lines =
+                (&mut log).lines().map(Result::unwrap).inspect(|line| println!("{line}"));
+            let line = lines.find(|line| line.contains(" at http://")).expect("it serves");
+            line.split('/').nth(2).unwrap().to_owned()
+        };
+        let address = next_address();
+        let metrics_address = options.contains("--metrics-listen").then(next_address);
+        let log = Some(thread::spawn(|| std::io::read_to_string(log).unwrap()));
+        Self { process, log, address, metrics_address }
     }
 
     pub fn send(&self, head: &str, body: &str) -> String {
-        let mut stream = TcpStream::connect(&self.address).unwrap();
-        let host = if head.contains("Host:") { "" } else { "Host: localhost\r\n" };
-        let length = body.len();
-        // The gateway may answer and hang up before it has read everything.
-        let _ = write!(
-            stream,
-            "{head}{host}Connection: close\r\nContent-Length: {length}\r\n\r\n{body}"
-        );
-        let mut response = String::new();
-        let _ = stream.read_to_string(&mut response);
-        response
+        send(&self.address, head, body)
     }
 
     pub fn post(&self, key: &str, headers: &str, body: &str) -> String {
@@ -59,11 +58,15 @@ impl Gateway {
         self.post(key, &headers, &body.to_string())
     }
 
-    /// Stops it as a service manager would, and returns its log.
-    pub fn stop(mut self) -> String {
+    /// Asks it to stop, as a service manager would.
+    pub fn terminate(&self) {
         signal("TERM", &self.process.id().to_string());
-        let mut log = String::new();
-        self.log.read_to_string(&mut log).unwrap();
+    }
+
+    /// Returns its log.
+    pub fn stop(mut self) -> String {
+        self.terminate();
+        let log = self.log.take().unwrap().join().unwrap();
         assert!(self.process.wait().unwrap().success(), "{log}");
         log
     }
@@ -74,6 +77,19 @@ impl Drop for Gateway {
         let _ = self.process.kill();
         let _ = self.process.wait();
     }
+}
+
+/// The raw response, which is empty if none came.
+pub fn send(address: &str, head: &str, body: &str) -> String {
+    let mut response = String::new();
+    let Ok(mut stream) = TcpStream::connect(address) else { return response };
+    let host = if head.contains("Host:") { "" } else { "Host: localhost\r\n" };
+    let request =
+        format!("{head}{host}Connection: close\r\nContent-Length: {}\r\n\r\n{body}", body.len());
+    // The gateway may answer and hang up before it has read everything.
+    let _ = stream.write_all(request.as_bytes());
+    let _ = stream.read_to_string(&mut response);
+    response
 }
 
 pub fn status(response: &str) -> &str {
