@@ -6,10 +6,10 @@
 use std::io::Write;
 use std::process::{Command, Stdio};
 
-use balance_tests::{Server, postgres_program};
+use balance_tests::{Book, Server, postgres_program};
+use serde_json::json;
 
-fn run_examples(page: &str) {
-    let server = Server::shared();
+fn run_examples(server: &Server, page: &str) {
     let (mut script, mut expected) = (String::new(), String::new());
     for block in page.split("```sql\n-- as ").skip(1) {
         let (login, block) = block.split_once("```").unwrap().0.split_once('\n').unwrap();
@@ -48,10 +48,29 @@ fn run_examples(page: &str) {
 
 #[test]
 fn the_wallet_example_runs() {
-    run_examples(include_str!("../../../docs/sql.md"));
+    run_examples(Server::shared(), include_str!("../../../docs/sql.md"));
 }
 
 #[test]
-fn the_administration_example_runs() {
-    run_examples(include_str!("../../../docs/administration.md"));
+fn the_operations_examples_run_and_archive_the_audit_log_whole() {
+    let server = Server::start();
+    let book = Book::on(&server, json!({"name": "Books", "currency": "EUR"}));
+    book.post("2026-01-12", "8.00", "Checking", "Rent");
+    book.apply("lock_period", json!({"through": "2026-01-31"}));
+    let (mut admin, page) = (server.admin(), include_str!("../../../docs/operations.md"));
+    let events = |table| format!("SELECT * FROM {table} WHERE book_id = {} ORDER BY id", book.id);
+    let before = admin.run(&events("balance.audit"));
+
+    run_examples(&server, &page.replace("cutoff 2026-01-01", "cutoff infinity"));
+    assert_eq!(admin.run(&events("archive.audit")), before);
+    assert_eq!(admin.id("SELECT count(*) FROM balance.proposal"), 0);
+    assert_eq!(book.call("read_audit_log", json!({}))["total"], 0);
+    book.post("2026-02-12", "8.00", "Checking", "Rent");
+    book.assert_verifies();
+    for table in ["audit", "proposal"] {
+        admin.refuses(
+            "23B06",
+            &format!("SET session_replication_role = replica; DELETE FROM balance.{table}"),
+        );
+    }
 }
