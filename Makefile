@@ -7,12 +7,17 @@ PYTHON_TOOLS := $(VENV)/installed
 NODE := $(TARGET)/node
 NODE_TOOLS := $(NODE)/installed
 
-.PHONY: build demo test lint bench
+.PHONY: build package demo test lint bench
 
 # The optimised binary, at target/release/balance.
 build:
 	@scripts/install-packages build
 	cargo build --locked --release --package balance
+
+# A tarball and .deb files, in target/package.
+package: build
+	@scripts/install-packages package
+	@scripts/package $(TARGET)/release/balance $(TARGET)/package
 
 demo: build
 	@$(TARGET)/release/balance demo
@@ -33,7 +38,7 @@ lint: $(PYTHON_TOOLS) $(NODE_TOOLS)
 	$(VENV)/bin/ruff format --no-cache --check tests/clients
 	$(NODE)/node_modules/.bin/biome check --error-on-warnings
 	$(NODE)/node_modules/.bin/tsc --project gateway/jsconfig.json
-	shellcheck scripts/* .ci/run
+	shellcheck scripts/* .ci/run deploy/debian/p*
 
 bench: build
 	cargo run --locked --release --package balance_tests --bin bench -- $(BENCH)

@@ -21,6 +21,7 @@ mod journal;
 mod mailbox;
 mod mcp;
 mod monitoring;
+mod packages;
 mod planning;
 mod prices;
 mod program;
