@@ -120,11 +120,13 @@ CREATE TABLE balance.total (
     days        bytea NOT NULL,
     entry_count bigint NOT NULL,
     led_count   bigint NOT NULL,
-    sql_count   bigint NOT NULL
+    sql_count   bigint NOT NULL,
+    breakdown   bytea NOT NULL
 ) WITH (fillfactor = 70);
-COMMENT ON TABLE balance.total IS 'A cache of lines summed by account, currency and month, with a breakdown by day.';
+COMMENT ON TABLE balance.total IS 'A cache of lines summed by account, currency and month, and by day within it.';
 COMMENT ON COLUMN balance.total.led_count IS 'Entries whose first line is here, so that each counts once in the book.';
 COMMENT ON COLUMN balance.total.sql_count IS 'Those of led_count that a SQL function posted.';
+COMMENT ON COLUMN balance.total.breakdown IS 'The parts of the days that moved cash, bore tax or were exchanged.';
 CREATE INDEX total_by_account ON balance.total (book_id, account_id, month);
 
 CREATE TABLE balance.seal (

@@ -47,6 +47,11 @@ impl CurrencyCode {
     pub fn as_str(&self) -> &str {
         &self.0
     }
+
+    /// Whether it is a currency of ISO 4217, and not a security, a coin or another unit.
+    pub fn is_money(self) -> bool {
+        Currency::iso(self).is_some()
+    }
 }
 
 impl FromStr for CurrencyCode {

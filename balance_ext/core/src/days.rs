@@ -39,6 +39,10 @@ impl Days {
         self.total_of(1..=31)
     }
 
+    pub fn has_any(&self, days: &RangeInclusive<u8>) -> bool {
+        self.totals.iter().any(|(day, _)| days.contains(day))
+    }
+
     pub fn total_of(&self, days: RangeInclusive<u8>) -> Amount {
         let chosen = self.totals.iter().filter(|(day, _)| days.contains(day));
         Amount::from_units(chosen.map(|(_, units)| units).sum(), self.places)

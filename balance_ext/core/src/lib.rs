@@ -5,6 +5,7 @@ pub mod account_name;
 mod amount;
 pub mod anomalies;
 pub mod balancing;
+pub mod breakdown;
 mod calendar;
 mod currency;
 pub mod days;

@@ -4,7 +4,6 @@ use balance_core::Error;
 
 use crate::banking::suggested_categories;
 use crate::ledger::{AccountType, Book};
-use crate::pg::sql;
 
 const MOST_SUGGESTED: usize = 8;
 
@@ -14,7 +13,7 @@ pub fn no_category(book: &Book, r#type: AccountType, payee: Option<&str>) -> Err
     let had = had.filter(|account| account.r#type == r#type && !account.archived);
     let had: Vec<_> = had.take(MOST_SUGGESTED).map(|account| account.name.clone()).collect();
     let (why, names) = match had.is_empty() {
-        true => ("Used most", most_used(book, r#type)),
+        true => ("Used most", book.most_used(r#type, MOST_SUGGESTED)),
         false => ("This payee has had", had),
     };
     let hint = match names.join(", ") {
@@ -22,15 +21,4 @@ pub fn no_category(book: &Book, r#type: AccountType, payee: Option<&str>) -> Err
         names => format!("Ask which it is. {why}: {names}. list_accounts shows them all."),
     };
     Error::invalid("No `category` is given, and Balance does not guess one.", hint)
-}
-
-fn most_used(book: &Book, r#type: AccountType) -> Vec<String> {
-    sql(
-        "SELECT name FROM balance.account a WHERE book_id = $1 AND type = $2 AND NOT archived
-         ORDER BY (SELECT sum(entry_count) FROM balance.total WHERE book_id = $1 AND account_id = a.id) DESC NULLS LAST,
-             code, id
-         LIMIT $3",
-        &[&book.id, &r#type, &(MOST_SUGGESTED as i64)],
-    )
-    .all()
 }

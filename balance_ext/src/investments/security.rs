@@ -8,7 +8,6 @@ use super::History;
 use crate::access::BookId;
 use crate::ledger::{AccountId, Book, Draft, EntryId};
 use crate::pg::{Table, sql};
-use crate::prices::is_money;
 
 pub struct Security {
     pub unit: Currency,
@@ -27,7 +26,7 @@ pub fn securities(book: &Book) -> Vec<Security> {
 
 /// A ticker that is also a currency would be given that currency's rates and places.
 pub fn check_symbol(symbol: CurrencyCode) -> Result<()> {
-    if !is_money(symbol) {
+    if !symbol.is_money() {
         return Ok(());
     }
     Err(Error::invalid(
@@ -85,7 +84,7 @@ pub fn admit<'a>(
     let mut touched: BTreeMap<Currency, (usize, Vec<_>)> = BTreeMap::new();
     for (item, id, draft) in entries {
         let units = draft.lines.iter().map(|line| line.currency);
-        for unit in units.filter(|unit| *unit != book.currency && !is_money(unit.code)) {
+        for unit in units.filter(|unit| *unit != book.currency && !unit.code.is_money()) {
             let (last, pending) = touched.entry(unit).or_default();
             if pending.last().is_none_or(|(noted, _)| *noted != id) {
                 *last = item;

@@ -1,10 +1,13 @@
 //! The totals read day by day, for amounts that are valued at each day's own rate.
 
+use balance_core::breakdown::{Breakdown, Facet};
+use balance_core::days::Days;
 use balance_core::{Amount, CurrencyCode, Date, Period};
+use foldhash::HashMap;
 
-use super::totals::Total;
+use super::totals::Key;
 use super::{AccountId, Book};
-use crate::pg::sql;
+use crate::pg::{Bytes, sql};
 
 /// What an account's lines in one currency sum to on one day. A debit is positive.
 #[derive(Clone, Copy)]
@@ -13,6 +16,49 @@ pub struct Change {
     pub account: AccountId,
     pub currency: CurrencyCode,
     pub amount: Amount,
+}
+
+/// Amounts on one account in one month. Several may hold parts of the same day.
+pub struct Monthly {
+    pub account: AccountId,
+    pub currency: CurrencyCode,
+    month: Date,
+    days: Days,
+}
+
+impl Monthly {
+    fn new((account, month, currency): Key, days: Days) -> Monthly {
+        Monthly { account, currency, month, days }
+    }
+
+    pub fn days_in(&self, period: Period) -> impl Iterator<Item = (Date, Amount)> {
+        let dated = |(day, amount)| (self.month.plus_days(i32::from(day) - 1), amount);
+        self.days.each().map(dated).filter(move |(date, _)| period.contains(*date))
+    }
+
+    /// The sum within each of some consecutive periods that has an amount, with its index.
+    pub fn sums(&self, parts: &[Period]) -> impl Iterator<Item = (usize, Amount)> {
+        let day = |date: Date| (date.days_since(self.month) + 1).clamp(0, 32) as u8;
+        let first = parts.partition_point(|part| part.to < self.month);
+        let reached = parts.iter().enumerate().skip(first);
+        let reached = reached.map(move |(index, part)| (index, day(part.from)..=day(part.to)));
+        reached
+            .take_while(|(_, days)| *days.start() <= 31)
+            .filter(|(_, days)| self.days.has_any(days))
+            .map(|(index, days)| (index, self.days.total_of(days)))
+    }
+}
+
+/// The key and one column of the rows of book $1 from month $2 to day $3.
+macro_rules! months {
+    ($column:literal, $filter:literal) => {
+        concat!(
+            "SELECT account_id, month, currency, ",
+            $column,
+            " FROM balance.total WHERE book_id = $1 AND month BETWEEN $2 AND $3 AND ",
+            $filter
+        )
+    };
 }
 
 impl Book {
@@ -38,24 +84,12 @@ impl Book {
         accounts: Option<&[AccountId]>,
         period: Period,
     ) -> Vec<Change> {
-        let query = match accounts {
-            Some(_) => "SELECT * FROM balance.total
-                        WHERE book_id = $1 AND month BETWEEN $2 AND $3 AND currency <> $4 AND account_id = ANY ($5)",
-            None => "SELECT * FROM balance.total WHERE book_id = $1 AND month BETWEEN $2 AND $3 AND currency <> $4",
-        };
-        let first_month = period.from.first_of_month();
         let mut changes = Vec::new();
-        sql(query, &[&self.id, &first_month, &period.to, &currency, &accounts]).each(
-            |Total { key: (account, month, currency), sum, .. }| {
-                let days = sum.days.each().map(|(day, amount)| Change {
-                    date: month.plus_days(i32::from(day) - 1),
-                    account,
-                    currency,
-                    amount,
-                });
-                changes.extend(days.filter(|change| period.contains(change.date)));
-            },
-        );
+        self.each_monthly(accounts, Some(currency), period, |monthly| {
+            let Monthly { account, currency, .. } = monthly;
+            let days = monthly.days_in(period);
+            changes.extend(days.map(|(date, amount)| Change { date, account, currency, amount }));
+        });
         // Several rows may hold parts of one day, and a reversal cancels its entry only in their sum.
         let key = |change: &Change| (change.date, change.account, change.currency);
         changes.sort_unstable_by_key(key);
@@ -84,16 +118,70 @@ impl Book {
             }
             return;
         };
-        sql(
-            "SELECT * FROM balance.total WHERE book_id = $1 AND month BETWEEN $2 AND $3 AND account_id = ANY ($4)",
-            &[&self.id, &first.from.first_of_month(), &last.to, &accounts],
-        )
-        .each(|Total { key: (account, month, currency), sum, .. }| {
-            let day = |date: Date| (date.days_since(month) + 1).clamp(0, 32) as u8;
-            let reached = parts.iter().enumerate().skip(parts.partition_point(|part| part.to < month));
-            for (index, part) in reached.take_while(|(_, part)| day(part.from) <= 31) {
-                visit(account, currency, index, sum.days.total_of(day(part.from)..=day(part.to)));
+        let whole = Period { from: first.from, to: last.to };
+        self.each_monthly(Some(accounts), None, whole, |monthly| {
+            for (part, sum) in monthly.sums(parts) {
+                visit(monthly.account, monthly.currency, part, sum);
             }
         });
+    }
+
+    /// Visits the lines of these accounts or of all, in the months that the period touches.
+    pub fn each_monthly(
+        &self,
+        accounts: Option<&[AccountId]>,
+        except_in: Option<CurrencyCode>,
+        period: Period,
+        mut visit: impl FnMut(Monthly),
+    ) {
+        let query = match accounts {
+            Some(_) => months!("days", "currency IS DISTINCT FROM $5 AND account_id = ANY ($4)"),
+            None => months!("days", "currency IS DISTINCT FROM $5"),
+        };
+        sql(query, &[&self.id, &period.from.first_of_month(), &period.to, &accounts, &except_in])
+            .each(|(key, Bytes(days))| visit(Monthly::new(key, Days::unpack(&days))));
+    }
+
+    /// Visits the wanted facets of these accounts or of all, in the months that the period touches.
+    pub fn each_facet(
+        &self,
+        accounts: Option<&[AccountId]>,
+        period: Period,
+        wanted: impl Fn(Facet) -> bool,
+        mut visit: impl FnMut(Facet, Monthly),
+    ) {
+        let query = match accounts {
+            Some(_) => months!("breakdown", "account_id = ANY ($4)"),
+            None => months!("breakdown", "breakdown <> ''"),
+        };
+        sql(query, &[&self.id, &period.from.first_of_month(), &period.to, &accounts]).each(
+            |(key, Bytes(breakdown))| {
+                for (facet, days) in Breakdown::chosen(&breakdown, &wanted) {
+                    visit(facet, Monthly::new(key, days));
+                }
+            },
+        );
+    }
+
+    /// As `each_facet` for the whole book. If `own` is given, those accounts, in order of id, stand
+    /// for cash and cards, and that takes reading their entries.
+    pub fn each_facet_around(
+        &self,
+        own: Option<&[AccountId]>,
+        period: Period,
+        wanted: impl Fn(Facet) -> bool,
+        mut visit: impl FnMut(Facet, Monthly),
+    ) {
+        let Some(own) = own else { return self.each_facet(None, period, wanted, visit) };
+        let mut found: HashMap<_, Days> = HashMap::default();
+        self.each_entry_on(own, period, |entry| {
+            self.each_facet_of(&entry, own, |line, facet, amount| {
+                if wanted(facet) {
+                    let key = (line.account, entry.date.first_of_month(), line.currency.code);
+                    found.entry((facet, key)).or_default().add(entry.date.day(), amount);
+                }
+            });
+        });
+        found.into_iter().for_each(|((facet, key), days)| visit(facet, Monthly::new(key, days)));
     }
 }

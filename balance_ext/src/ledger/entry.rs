@@ -265,7 +265,9 @@ impl Book {
     ) {
         sql(
             "SELECT * FROM balance.entry WHERE book_id = $1 AND date BETWEEN $2 AND $3
-                 AND (debit_account = ANY ($4) OR credit_account = ANY ($4) OR accounts && $4)",
+                 AND (debit_account = ANY ($4) OR credit_account = ANY ($4))
+             UNION ALL SELECT * FROM balance.entry WHERE book_id = $1 AND id = ANY (ARRAY(
+                 SELECT entry_id FROM balance.entry_line WHERE account_id = ANY ($4) AND date BETWEEN $2 AND $3))",
             &[&self.id, &period.from, &period.to, &accounts],
         )
         .replanned()
@@ -276,6 +278,13 @@ impl Book {
     pub fn reversals_of(&self, ids: &[EntryId]) -> foldhash::HashMap<EntryId, EntryId> {
         let reversals = "SELECT entry_id, reversed_by FROM balance.reversal WHERE book_id = $1 AND entry_id = ANY ($2)";
         sql(reversals, &[&self.id, &ids]).all().into_iter().collect()
+    }
+
+    /// The dates of the entries that any of these reverse.
+    pub fn days_of_originals(&self, ids: &[EntryId]) -> Vec<Date> {
+        let days = "SELECT (SELECT date FROM balance.entry WHERE book_id = $1 AND id = e.reverses)
+                    FROM balance.entry e WHERE book_id = $1 AND id = ANY ($2) AND reverses IS NOT NULL";
+        sql(days, &[&self.id, &ids]).all()
     }
 
     /// The reversed entries dated on or after a day.

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use balance_core::{Amount, Code, CurrencyCode, Date, Error, Result, balancing};
 
-use super::{Account, AccountKind, AccountType, Book, Entry, holds, limits, totals};
+use super::rebuild::rebuild_totals;
+use super::{Account, AccountKind, Book, Entry, Role, holds, limits, totals};
 use crate::access::{Right, Settings, Standing, identity};
 use crate::pg::{Change, Table, export, session};
 
@@ -45,18 +46,14 @@ fn guard_book(change: Change) -> Result<()> {
 pub(super) fn affects_posting(old: &Account, new: &Account) -> bool {
     (old.r#type, old.currency, old.min_balance) != (new.r#type, new.currency, new.min_balance)
         || new.archived && !old.archived
-        || reported_as(old) != reported_as(new)
+        || (reported_as(old), Role::of(old)) != (reported_as(new), Role::of(new))
 }
 
 /// The part that an account's kind gives its lines in reports: as cash, tax, or prices and costs.
 fn reported_as(account: &Account) -> Option<AccountKind> {
     use AccountKind::*;
     match account.kind {
-        None | Some(Checking | Savings | Cash | Transit)
-            if account.r#type == AccountType::Asset =>
-        {
-            Some(Cash)
-        }
+        _ if Role::of(account) == Role::Cash => Some(Cash),
         kind => kind.filter(|kind| matches!(kind, SalesTax | InputTax | Conversion)),
     }
 }
@@ -78,9 +75,9 @@ fn guard_account(change: Change) -> Result<()> {
 
     let mut balances: BTreeMap<CurrencyCode, Amount> = BTreeMap::new();
     let mut first_month = Date::LAST;
-    totals::each_latest(&old, |total| {
-        *balances.entry(total.key.2).or_default() += total.amount;
-        first_month = first_month.min(total.key.1);
+    totals::each_latest(&old, |(_, month, currency), amount| {
+        *balances.entry(currency).or_default() += amount;
+        first_month = first_month.min(month);
     });
     let held = holds::any_open(&old);
     let refuse = |problem: String, hint: &str| {
@@ -125,6 +122,9 @@ fn guard_account(change: Change) -> Result<()> {
                 format!("still has a balance of {} {currency}", old.r#type.natural(*amount));
             return refuse(problem, "Move the balance to another account first.");
         }
+    }
+    if !balances.is_empty() && Role::of(&old) != Role::of(&new) {
+        rebuild_totals(old.book);
     }
     match new.min_balance {
         Some(limit) if old.min_balance != Some(limit) => check_limit(&new, limit),

@@ -90,7 +90,7 @@ pub(super) fn available(account: &Account) -> Amount {
     // Holds first: one captured in between is then counted twice, never not at all.
     let held = holds::reserved(account, pg::session::now());
     let mut balance = Amount::from_units(0, account.min_balance.map_or(0, Amount::places));
-    totals::each_latest(account, |total| balance += total.amount);
+    totals::each_latest(account, |_, amount| balance += amount);
     account.r#type.natural(balance) - held
 }
 

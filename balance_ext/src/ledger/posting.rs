@@ -299,7 +299,7 @@ impl Book {
                 }
             });
         }
-        totals::add(self.id, postings.iter().map(|posting| &posting.draft), self.via.is_some());
+        totals::add(self, postings.iter().map(|posting| &posting.draft));
         let texts = postings.iter().map(|Posting { id, draft, .. }| {
             (id.0, [draft.payee.as_deref(), draft.memo.as_deref(), draft.reference.as_deref()])
         });

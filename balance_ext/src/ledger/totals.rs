@@ -2,11 +2,12 @@
 //!
 //! A writer adds to a row that no one else holds, or inserts another, so no post waits for another.
 
+use balance_core::breakdown::Breakdown;
 use balance_core::days::Days;
 use balance_core::{Amount, CurrencyCode, Date, Period, Result};
 use foldhash::HashMap;
 
-use super::{Account, AccountId, Book, Draft};
+use super::{Account, AccountId, AccountType, Book, Draft, Line, Role, facets};
 use crate::access::BookId;
 use crate::pg::{self, Bytes, FromRow, Local, Position, Row, Table, Until, Values, export, sql};
 
@@ -23,6 +24,7 @@ pub(super) struct Sum {
     pub entry_count: i64,
     pub led_count: i64,
     pub sql_count: i64,
+    pub breakdown: Breakdown,
 }
 
 impl Sum {
@@ -31,6 +33,7 @@ impl Sum {
         self.entry_count += other.entry_count;
         self.led_count += other.led_count;
         self.sql_count += other.sql_count;
+        self.breakdown.merge(&other.breakdown);
     }
 }
 
@@ -44,11 +47,8 @@ pub(super) struct Total {
 impl FromRow for Total {
     fn from_row(row: &mut Row) -> Total {
         let (key, amount, Bytes(days), entry_count, led_count, sql_count) = row.skip(1).read();
-        Total {
-            key,
-            amount,
-            sum: Sum { days: Days::unpack(&days), entry_count, led_count, sql_count },
-        }
+        let (days, breakdown) = (Days::unpack(&days), Breakdown::unpack(&row.take::<Bytes>().0));
+        Total { key, amount, sum: Sum { days, entry_count, led_count, sql_count, breakdown } }
     }
 }
 
@@ -69,10 +69,16 @@ fn with_row<T>(
         &sum.entry_count,
         &sum.led_count,
         &sum.sql_count,
+        &Bytes(sum.breakdown.pack()),
     ])
 }
 
-pub(super) fn accumulate(sums: &mut HashMap<Key, Sum>, draft: &Draft, by_sql: bool) {
+pub(super) fn accumulate(
+    sums: &mut HashMap<Key, Sum>,
+    draft: &Draft,
+    by_sql: bool,
+    role_of: impl Fn(&Line) -> Role,
+) {
     let day = draft.date.day();
     let month = draft.date.plus_days(1 - i32::from(day));
     for (index, line) in draft.lines.iter().enumerate() {
@@ -83,11 +89,21 @@ pub(super) fn accumulate(sums: &mut HashMap<Key, Sum>, draft: &Draft, by_sql: bo
         sum.led_count += i64::from(index == 0);
         sum.sql_count += i64::from(index == 0 && by_sql);
     }
+    facets::each(draft, role_of, |line, facet, amount| {
+        let sum = sums.entry((line.account, month, line.currency.code)).or_default();
+        sum.breakdown.add(facet, day, amount);
+    });
 }
 
-pub(super) fn add<'a>(book: BookId, drafts: impl Iterator<Item = &'a Draft>, by_sql: bool) {
+pub(super) fn add<'a>(book: &Book, drafts: impl Iterator<Item = &'a Draft>) {
     let mut sums = HashMap::default();
-    drafts.for_each(|draft| accumulate(&mut sums, draft, by_sql));
+    for draft in drafts {
+        accumulate(&mut sums, draft, book.via.is_some(), |line| book.role_of(line));
+    }
+    store(book.id, sums);
+}
+
+pub(super) fn store(book: BookId, sums: HashMap<Key, Sum>) {
     let mut sums: Vec<_> = sums.into_iter().collect();
     sums.sort_unstable_by_key(|(key, _)| *key);
 
@@ -111,10 +127,10 @@ pub(super) fn add<'a>(book: BookId, drafts: impl Iterator<Item = &'a Draft>, by_
 }
 
 /// Visits an account's rows as they are now, whatever the transaction's snapshot.
-pub(super) fn each_latest(account: &Account, mut visit: impl FnMut(Total)) {
+pub(super) fn each_latest(account: &Account, mut visit: impl FnMut(Key, Amount)) {
     Table::read(c"total")
         .latest(c"total_by_account")
-        .each(&[&account.book, &account.id], |row| visit(row.read()));
+        .each(&[&account.book, &account.id], |row| visit(row.skip(1).read(), row.take()));
 }
 
 export!(days_total(days, first, last));
@@ -201,6 +217,25 @@ impl Book {
             .map(|balance| balance.amount)
             .sum();
         account.r#type.natural(currency.zero() + sum)
+    }
+
+    /// The active accounts of a type that have the most entries.
+    pub fn most_used(&self, r#type: AccountType, most: usize) -> Vec<String> {
+        sql(
+            "SELECT name FROM balance.account a WHERE book_id = $1 AND type = $2 AND NOT archived
+             ORDER BY (SELECT sum(entry_count) FROM balance.total WHERE book_id = $1 AND account_id = a.id) DESC NULLS LAST,
+                 code, id
+             LIMIT $3",
+            &[&self.id, &r#type, &(most as i64)],
+        )
+        .all()
+    }
+
+    /// The accounts of a type that have entries, in order of id.
+    pub fn used_accounts(&self, r#type: AccountType) -> Vec<Account> {
+        let used = "SELECT * FROM balance.account a WHERE book_id = $1 AND type = $2
+            AND EXISTS (SELECT FROM balance.total WHERE book_id = $1 AND account_id = a.id) ORDER BY id + 0";
+        sql(used, &[&self.id, &r#type]).all()
     }
 
     /// How many entries SQL functions posted.

@@ -40,7 +40,7 @@ pub fn verify(book: &Book) -> Result<Findings> {
     let mut sums = HashMap::default();
     book.each_entry(Period::ALWAYS, |entry| {
         check_entry(book, &entry, &mut findings);
-        totals::accumulate(&mut sums, &entry, entry.via.is_some());
+        totals::accumulate(&mut sums, &entry, entry.via.is_some(), |line| book.role_of(line));
     });
     check_totals(book, sums, &mut findings);
     check_copies(book, &mut findings);

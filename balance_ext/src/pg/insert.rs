@@ -3,10 +3,11 @@
 use std::ffi::CStr;
 use std::ptr::null_mut;
 
+use balance_core::Code;
 use pgrx::pg_sys::{self, Datum, HeapTuple};
 
 use super::row::{MOST_COLUMNS, column_type};
-use super::{FromRow, Position, Table, Values, check_for_cancel, lock, scratch};
+use super::{FromRow, Position, Table, Values, check_for_cancel, lock, raise, scratch};
 
 /// Rows written together: enough to fill pages, few enough to stay in the processor's cache.
 const ROWS_PER_WRITE: usize = 1_024;
@@ -106,6 +107,35 @@ impl Table {
         position
             .and_then(|position| self.update(position, values, true))
             .expect("the row is locked");
+    }
+
+    /// Deletes the latest rows with this key. The caller keeps their other writers out.
+    pub fn delete_all(&self, index: &'static CStr, key: Values) {
+        // SAFETY: the positions come from a scan of this table in this transaction.
+        unsafe {
+            // Otherwise the transaction's snapshot would go on seeing a row's older version.
+            let repeatable = pg_sys::XactIsoLevel >= pg_sys::XACT_REPEATABLE_READ as i32;
+            let seen_by = if repeatable { pg_sys::GetTransactionSnapshot() } else { null_mut() };
+            pg_sys::CommandCounterIncrement();
+            let command = pg_sys::GetCurrentCommandId(true);
+            for mut position in self.latest(index).positions(key) {
+                let failure = &mut pg_sys::TM_FailureData::default();
+                let result = pg_sys::heap_delete(
+                    self.relation,
+                    &mut position.0,
+                    command,
+                    seen_by,
+                    true,
+                    failure,
+                    false,
+                );
+                if result != pg_sys::TM_Result::TM_Ok {
+                    let message = "The book was changed after this transaction began.";
+                    raise(Code::Busy.error(message, "Try again in a new transaction."));
+                }
+            }
+            pg_sys::CommandCounterIncrement();
+        }
     }
 
     fn update(&self, mut position: Position, values: Values, wait: bool) -> Option<Position> {

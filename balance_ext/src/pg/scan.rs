@@ -173,6 +173,15 @@ impl Scan<'_> {
         self.search(key, None, ScanDirection::ForwardScanDirection, |scan| Some(scan.position()))
     }
 
+    pub(super) fn positions(&mut self, key: Values) -> Vec<Position> {
+        let mut positions = Vec::new();
+        self.search(key, None, ScanDirection::ForwardScanDirection, |scan| {
+            positions.push(scan.position());
+            None::<()>
+        });
+        positions
+    }
+
     /// Visits every row with this key.
     pub fn each(&mut self, key: Values, visit: impl FnMut(&mut Row)) {
         self.visit(key, None, visit);

@@ -11,7 +11,7 @@ use super::actuals::{Notes, Rates};
 use super::due::Due;
 use super::habits::{Habit, PastSpending};
 use super::item::Item;
-use super::matching::due_while_reading;
+use super::matching::due_in;
 use super::purse::{Flow, Purse};
 use crate::ledger::{AccountId, Book};
 use crate::pg::check_for_cancel;
@@ -75,7 +75,6 @@ impl Read for Forecast {
         let start = first.min(Month::of(book.today));
         let days = Period { from: start.first_day(), to: last.last_day() };
         let mut past = PastSpending::before(start);
-        let with_history = Period { from: past.first_day(), ..days };
         let purse = Purse::new(book, self.account.as_deref())?;
         let valuation = Valuation::in_currency(book, purse.currency);
         let rates = Rates::new(&valuation, book.today);
@@ -85,26 +84,17 @@ impl Read for Forecast {
             opening += rates.value(held.amount, held.currency);
         }
         let items = Item::all(book)?;
-        let mut flows = BTreeMap::new();
-        let mut add = |day, flow| flows.entry(day).or_insert(Flow::none(purse.currency)).add(flow);
-        let dues =
-            due_while_reading(book, &items, with_history, &purse.accounts, |entry, stands| {
-                let flow = purse.posted(book, &rates, entry)?;
-                if days.contains(entry.date) {
-                    add(entry.date, flow);
-                } else if stands {
-                    past.add(entry, flow.expenses);
-                }
-                Ok(())
-            })?;
-        let habit = past.unscheduled(&dues, purse.currency);
+        let dues = due_in(book, &items, Period { from: past.months[0].from, ..days })?;
+        let mut flows = purse.posted(book, &rates, days, &mut past);
+        let habit = past.unscheduled(book, &purse, &rates, &dues);
         // What is overdue can be paid today at the earliest.
         let now = if start == Month::of(book.today) { book.today } else { days.from };
         let is_open =
             |due: &&Due| due.entry.is_none() && days.contains(due.date) || due.is_awaited_on(now);
         for due in dues.iter().filter(is_open) {
             check_for_cancel();
-            add(due.date.max(now), purse.planned(&rates, due.item));
+            let flow = flows.entry(due.date.max(now)).or_insert(Flow::none(purse.currency));
+            flow.add(purse.planned(&rates, due.item));
         }
 
         let mut course = Course::new(&purse, opening, now.max(first.first_day()), book.today);

@@ -1,5 +1,7 @@
 //! Finding the real entries that stand for recurring items' due dates.
 
+use std::cell::LazyCell;
+
 use balance_core::occurrences::{self, Fit, MOST_DAYS_EARLY, MOST_DAYS_LATE};
 use balance_core::text::{contains_words, fold};
 use balance_core::{Amount, Code, Date, Period, Result};
@@ -18,20 +20,8 @@ type Payment = (EntryId, usize);
 
 /// The items' due dates in a period, in order.
 pub fn due_in<'a>(book: &Book, items: &'a [Item], period: Period) -> Result<Vec<Due<'a>>> {
-    due_while_reading(book, items, period, &[], |_, _| Ok(()))
-}
-
-/// As `due_in`. In the same pass `visit` sees the period's entries that have a line on one of
-/// `accounts`, which are in order of id, and whether each stands: it is neither reversed nor a reversal.
-pub fn due_while_reading<'a>(
-    book: &Book,
-    items: &'a [Item],
-    period: Period,
-    accounts: &[AccountId],
-    mut visit: impl FnMut(&Entry, bool) -> Result<()>,
-) -> Result<Vec<Due<'a>>> {
     let mut candidates = Candidates::new(book, items);
-    let wanted: Vec<_> = candidates.wanted.keys().chain(accounts).copied().collect();
+    let wanted: Vec<_> = candidates.wanted.keys().copied().collect();
     if wanted.is_empty() {
         return Ok(Vec::new());
     }
@@ -39,13 +29,8 @@ pub fn due_while_reading<'a>(
     let reversed: HashSet<_> = book.reversed_since(around.from).into_iter().collect();
     let mut outcome = Ok(());
     book.each_entry_on(&wanted, around, |entry| {
-        let stands = entry.reverses.is_none() && !reversed.contains(&entry.id);
-        if outcome.is_ok() && stands {
+        if outcome.is_ok() && entry.reverses.is_none() && !reversed.contains(&entry.id) {
             outcome = candidates.add(&entry);
-        }
-        let is_on = |line: &Line| accounts.binary_search(&line.account).is_ok();
-        if outcome.is_ok() && period.contains(entry.date) && entry.lines.iter().any(is_on) {
-            outcome = visit(&entry, stands);
         }
     });
     outcome.map(|()| candidates.pair(book, period))
@@ -89,11 +74,17 @@ impl<'a> Candidates<'a> {
     fn add(&mut self, entry: &Entry) -> Result<()> {
         for (position, line) in entry.lines.iter().enumerate() {
             let Some(wanted) = self.wanted.get(&line.account) else { continue };
-            let texts =
-                [&entry.payee, &entry.memo].map(|text| fold(text.as_deref().unwrap_or_default()));
+            let texts = LazyCell::new(|| {
+                [&entry.payee, &entry.memo].map(|text| fold(text.as_deref().unwrap_or_default()))
+            });
             for (name, place) in wanted {
-                let named = texts.iter().any(|text| contains_words(text, name));
-                if let Some(fit) = fit(&self.items[*place], entry, position, named) {
+                let fit_if = |named| fit(&self.items[*place], entry, position, named);
+                // Whatever fits without its name fits with it, and the name costs more to look for.
+                let fitting = fit_if(true).and_then(|named| {
+                    let is_named = texts.iter().any(|text| contains_words(text, name));
+                    if is_named { Some(named) } else { fit_if(false) }
+                });
+                if let Some(fit) = fitting {
                     self.found[*place].candidates.push((entry.date, fit, (entry.id, position)));
                     self.count += 1;
                 } else if let Some(part) = part(&self.items[*place], entry, line) {

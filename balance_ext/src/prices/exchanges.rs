@@ -3,11 +3,12 @@
 //! A reversed entry counts until the day of its reversal, as its amounts do. So one reversed on its
 //! own day never counts, and a later reversal changes no earlier report.
 
-use balance_core::{Amount, CurrencyCode, Date, Ratio};
+use balance_core::breakdown::Facet;
+use balance_core::{Amount, CurrencyCode, Date, Period, Ratio};
 use foldhash::{HashMap, HashSet};
 
+use super::Split;
 use super::quotes::Pair;
-use super::{Split, is_money};
 use crate::ledger::{AccountId, AccountKind, Book, EntryId};
 use crate::pg::sql;
 
@@ -41,7 +42,11 @@ impl Exchanges {
         if conversion.is_empty() {
             return exchanges;
         }
-        let lines = conversion_lines(&conversion);
+        let (plain, lines) = read_days(book, &conversion);
+        for ((pair, date), what) in plain {
+            let exchange = Dated { date, posted_on: date, reversed_on: None, what };
+            exchanges.amounts.entry(pair).or_default().push(exchange);
+        }
         let entries = || lines.chunk_by(|one, next| one.0 == next.0);
         let reversed_by = book.reversals_of(&entries().map(|lines| lines[0].0).collect::<Vec<_>>());
         let reversals: HashSet<_> = reversed_by.values().collect();
@@ -79,7 +84,7 @@ impl Exchanges {
                 [(_, _, symbol, _)] => drop(one_sided.insert(id, (symbol, date, reversed_on))),
                 // Shares brought into the book carry what they once cost, not that day's price.
                 [(_, _, one, _), (_, _, other, _)]
-                    if contributions.contains(&id) && !(is_money(one) && is_money(other)) => {}
+                    if contributions.contains(&id) && !(one.is_money() && other.is_money()) => {}
                 [(_, _, one, given), (_, _, other, received)]
                     if given.is_negative() != received.is_negative() =>
                 {
@@ -168,12 +173,46 @@ pub fn equity_accounts(book: &Book) -> (Vec<AccountId>, Vec<AccountId>) {
     (ids(true), ids(false))
 }
 
+type Plain = HashMap<(Pair, Date), (Amount, Amount)>;
+
+/// The sums of the days that have only plain exchanges, none since reversed; and the other days' lines.
+fn read_days(book: &Book, conversion: &[AccountId]) -> (Plain, Vec<ConversionLine>) {
+    let (mut plain, mut other_days) = (Plain::default(), HashSet::default());
+    let wanted = |facet| matches!(facet, Facet::Exchanged(_) | Facet::Converted);
+    book.each_facet(Some(conversion), Period::ALWAYS, wanted, |facet, monthly| {
+        let one = monthly.currency;
+        for (date, amount) in monthly.days_in(Period::ALWAYS) {
+            match facet {
+                Facet::Exchanged(other) if one < other => {
+                    plain.entry(((one, other), date)).or_default().0 += amount
+                }
+                Facet::Exchanged(other) => {
+                    plain.entry(((other, one), date)).or_default().1 += amount
+                }
+                _ => drop(other_days.insert(date)),
+            }
+        }
+    });
+    if other_days.is_empty() {
+        return (plain, Vec::new());
+    }
+    let mut lines = conversion_lines(conversion, &other_days);
+    let reversed_days =
+        book.days_of_originals(&lines.iter().map(|line| line.0).collect::<Vec<_>>());
+    if !reversed_days.iter().all(|day| other_days.contains(day)) {
+        other_days.extend(reversed_days);
+        lines = conversion_lines(conversion, &other_days);
+    }
+    plain.retain(|(_, date), _| !other_days.contains(date));
+    (plain, lines)
+}
+
 /// One for each entry and currency, in that order.
-fn conversion_lines(accounts: &[AccountId]) -> Vec<ConversionLine> {
+fn conversion_lines(accounts: &[AccountId], days: &HashSet<Date>) -> Vec<ConversionLine> {
     let mut lines: Vec<ConversionLine> = Vec::new();
     sql(
-        "SELECT entry_id, date, currency, amount FROM balance.lines WHERE account_id = ANY ($1)",
-        &[&accounts],
+        "SELECT entry_id, date, currency, amount FROM balance.lines WHERE account_id = ANY ($1) AND date = ANY ($2)",
+        &[&accounts, &days.iter().copied().collect::<Vec<_>>()],
     )
     .each(|line| lines.push(line));
     lines.sort_unstable_by_key(|line| (line.0, line.2));

@@ -7,7 +7,6 @@ use balance_statements::{Context, DateOrder, DecimalMark, Mapping, PriceFile, Pr
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::is_money;
 use super::store::Price;
 use crate::banking::refusal;
 use crate::ledger::Book;
@@ -56,7 +55,7 @@ pub fn read(book: &Book, text: &str, spelling: Spelling) -> Result<(Vec<Price>, 
     let take = |row: PriceRow| {
         let price =
             price(&row).map_err(|error| Fault(error.within(format_args!("Line {}", row.line))))?;
-        if file.is_euro_table() && !is_money(price.currency) {
+        if file.is_euro_table() && !price.currency.is_money() {
             skipped.unknown_currencies.insert(price.currency);
         } else if price.date < book.first_open_day() {
             skipped.on_locked_days += 1;

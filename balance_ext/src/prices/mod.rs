@@ -20,10 +20,3 @@ pub use rates::Rates;
 pub use set::SetPrices;
 pub use split::Split;
 pub use valuation::{ShownPrice, Valuation};
-
-use balance_core::{Currency, CurrencyCode};
-
-/// Whether it is a currency of ISO 4217, and not a security, a coin or another unit.
-pub fn is_money(code: CurrencyCode) -> bool {
-    Currency::iso(code).is_some()
-}

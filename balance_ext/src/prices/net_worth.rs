@@ -223,8 +223,8 @@ fn history(valuation: &Valuation, parts: &[Period], worths: &[Worth]) -> Result<
 /// By account and by currency. Both sum to the net worth.
 fn rows(valuation: &Valuation, balances: Balances, date: Date) -> Result<(Vec<Row>, Vec<Row>)> {
     let book = valuation.book;
-    let row = |account, currency, amount: Amount, value| {
-        let amount = if super::is_money(currency) { amount } else { amount.trimmed() };
+    let row = |account, currency: CurrencyCode, amount: Amount, value| {
+        let amount = if currency.is_money() { amount } else { amount.trimmed() };
         Row { account, currency: Some(currency), amount: Some(amount), value, others: None }
     };
     book.load_accounts(balances.keys().map(|(account, _)| *account));

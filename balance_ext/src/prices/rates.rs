@@ -9,7 +9,6 @@ use foldhash::HashMap;
 use serde::Serialize;
 
 use super::exchanges::Exchanges;
-use super::is_money;
 use super::quotes::Quotes;
 use crate::ledger::Book;
 use crate::pg::raise;
@@ -65,7 +64,7 @@ impl<'a> Rates<'a> {
 
     /// The freshest rate on or before a day.
     pub fn find(&self, from: CurrencyCode, to: CurrencyCode, date: Date) -> Option<Rate> {
-        match (is_money(from), is_money(to)) {
+        match (from.is_money(), to.is_money()) {
             (true, true) => self.of_currency(from, to, date),
             (true, false) => {
                 let rate = self.of_security(to, from, date)?;
@@ -82,7 +81,7 @@ impl<'a> Rates<'a> {
         let rank = |unit, other| {
             (
                 quoted.contains(&(unit, other)),
-                !is_money(unit),
+                !unit.is_money(),
                 unit != self.book.currency.code,
                 unit,
             )
@@ -109,7 +108,7 @@ impl<'a> Rates<'a> {
             return direct;
         }
         let shared = self.partners.get(&from)?.intersection(self.partners.get(&to)?);
-        let crossed = shared.filter(|via| is_money(**via)).filter_map(|&via| {
+        let crossed = shared.filter(|via| via.is_money()).filter_map(|&via| {
             Some(self.direct(from, via, date)?.then(via, self.direct(via, to, date)?))
         });
         crossed.chain(direct).max_by_key(|rate| rate.date)
@@ -123,7 +122,7 @@ impl<'a> Rates<'a> {
                 return Some((own.date, own));
             }
             let rate = own.then(via, self.of_currency(via, to, date)?);
-            Some((if is_money(via) { own.date } else { rate.date }, rate))
+            Some((if via.is_money() { own.date } else { rate.date }, rate))
         });
         let best =
             routes.max_by_key(|(day, rate)| (*day, rate.source, rate.via.is_none(), rate.date));

@@ -13,7 +13,7 @@ use super::rows::{Notes, Rows, ShownRow};
 use crate::access::Language;
 use crate::ledger::register::Sums;
 use crate::ledger::{Account, AccountId, AccountKind, AccountType, Book};
-use crate::prices::{Valuation, is_money};
+use crate::prices::Valuation;
 use crate::tool::Read;
 
 /// Amounts in other units that are shown beside their values.
@@ -196,7 +196,7 @@ impl Sheet<'_> {
         *sum = value.map(|value| value + sum.unwrap_or_default());
         let Some(value) = value else { return rows.add(&account.name, currency, 0, natural) };
         rows.add(&account.name, own, 0, account.r#type.natural(value));
-        let shown = if is_money(currency.code) { natural } else { natural.trimmed() };
+        let shown = if currency.code.is_money() { natural } else { natural.trimmed() };
         self.converted.entry(account.name.clone()).or_default().insert(currency.code, shown);
     }
 

@@ -1,18 +1,15 @@
 //! `cash_flow`.
 
-use std::cell::OnceCell;
-
-use balance_core::lots::portion;
-use balance_core::{Amount, Currency, Date, Interval, Period, Result};
+use balance_core::breakdown::Facet;
+use balance_core::{Amount, Currency, CurrencyCode, Date, Interval, Period, Result};
 use foldhash::HashMap;
 use rust_decimal::Decimal;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::rows::{Notes, Rows, ShownRow};
-use crate::ledger::{AccountId, Book, Line};
-use crate::pg::sql;
-use crate::prices::{Valuation, equity_accounts};
+use crate::ledger::{AccountId, AccountType, Book, Role};
+use crate::prices::Valuation;
 use crate::tool::Read;
 
 const MOST_NAMED: usize = 30;
@@ -89,50 +86,49 @@ impl Read for CashFlow {
         let valuation = Valuation::in_currency(book, currency);
         let values = |parts: &[Period]| {
             let mut values = vec![currency.zero(); parts.len()];
-            let held = valuation.each_value(&cash, parts, |part, _, value| {
+            valuation.each_value(&cash, parts, |part, _, value| {
                 values[part] += value.unwrap_or_default()
             });
-            (values, held.keys().any(|(_, unit)| *unit != currency.code))
+            values
         };
         let before = [Period::through(period.from.plus_days(-1))];
-        let (opening, mut converts) = values(&before);
+        let opening = values(&before);
+        let held = book.balances_of(&cash, Period::through(period.to));
+        let converts = held.iter().any(|balance| balance.currency != currency.code);
 
-        let mut flows: HashMap<(bool, AccountId, Currency, usize), Decimal> = HashMap::default();
-        let conversion = OnceCell::new();
-        book.each_entry_on(&cash, period, |entry| {
-            let column = parts.partition_point(|part| part.to < entry.date);
-            let (own, others): (Vec<_>, Vec<_>) =
-                entry.lines.iter().partition(|line| cash.binary_search(&line.account).is_ok());
-            converts |= own.iter().any(|line| line.currency != currency);
-            let mut add = |account: AccountId, unit: Currency, amount: Amount| {
-                let change: Amount =
-                    own.iter().filter(|own| own.currency == unit).map(|own| own.amount).sum();
-                if !change.is_zero() {
-                    // A reversal takes back its original's flow, instead of adding an opposite one.
-                    let inward = change.is_positive() != entry.reverses.is_some();
-                    let (unit, value) = match valuation.flow(amount, unit.code, entry.date) {
-                        Some(value) => (currency, value),
-                        None => (unit, amount.decimal()),
-                    };
-                    *flows.entry((inward, account, unit, column)).or_default() +=
-                        if inward { -value } else { value };
-                }
+        let mut flows: HashMap<(bool, AccountId, CurrencyCode, usize), Decimal> =
+            HashMap::default();
+        let own = self.account.is_some().then_some(&cash[..]);
+        let is_cash = |facet| matches!(facet, Facet::CashIn(_) | Facet::CashOut(_));
+        book.each_facet_around(own, period, is_cash, |facet, monthly| {
+            let (Facet::CashIn(unit) | Facet::CashOut(unit)) = facet else { return };
+            let inward = facet == Facet::CashIn(unit);
+            let mut add = |unit, column, value: Decimal| {
+                *flows.entry((inward, monthly.account, unit, column)).or_default() +=
+                    if inward { -value } else { value };
             };
-            if entry.lines.iter().all(|line| line.currency == entry.lines[0].currency) {
-                others.iter().for_each(|line| add(line.account, line.currency, line.amount));
-            } else {
-                see_through(conversion.get_or_init(|| equity_accounts(book).0), &own, &others, add);
+            if unit == currency.code {
+                return monthly
+                    .sums(&parts)
+                    .for_each(|(column, sum)| add(unit, column, sum.decimal()));
+            }
+            for (date, amount) in monthly.days_in(period) {
+                let column = parts.partition_point(|part| part.to < date);
+                match valuation.flow(amount, unit, date) {
+                    Some(value) => add(currency.code, column, value),
+                    None => add(unit, column, amount.decimal()),
+                }
             }
         });
         book.load_accounts(flows.keys().map(|key| key.1));
         let [mut inflows, mut outflows] = [parts.len(); 2].map(Rows::new);
-        for ((inward, account, currency, column), sum) in flows {
+        for ((inward, account, unit, column), sum) in flows {
+            let currency = book.currency_named(unit)?;
             let rows = if inward { &mut inflows } else { &mut outflows };
             rows.add(&book.account_with_id(account)?.name, currency, column, currency.round(sum));
         }
 
-        let closings =
-            if converts { values(&[&before, &parts[..]].concat()).0 } else { Vec::new() };
+        let closings = if converts { values(&[&before, &parts[..]].concat()) } else { Vec::new() };
         let mut balance = opening[0];
         let flow = |(column, part): (usize, &Period)| {
             let moved = [&inflows, &outflows].map(|rows| rows.column_total(currency, column));
@@ -156,43 +152,14 @@ impl Read for CashFlow {
     }
 }
 
-/// Visits the other side of an entry in several currencies. Cash that was exchanged went to what
-/// it bought, such as shares or an expense abroad, or to nothing if it became other cash.
-fn see_through(
-    conversion: &[AccountId],
-    own: &[&Line],
-    others: &[&Line],
-    mut visit: impl FnMut(AccountId, Currency, Amount),
-) {
-    let (exchanged, real): (Vec<&Line>, Vec<&Line>) =
-        others.iter().partition(|line| conversion.contains(&line.account));
-    let in_cash = |line: &&Line| own.iter().any(|own| own.currency == line.currency);
-    let (direct, mut bought): (Vec<&Line>, Vec<&Line>) = real.into_iter().partition(in_cash);
-    direct.into_iter().for_each(|line| visit(line.account, line.currency, line.amount));
-    let unit = bought.first().map(|line| line.currency);
-    bought.retain(|line| Some(line.currency) == unit);
-    for paid in exchanged.into_iter().filter(in_cash) {
-        let (mut left, mut whole) =
-            (paid.amount, bought.iter().map(|line| line.amount).sum::<Amount>());
-        for line in &bought {
-            if !whole.is_zero() {
-                let share = portion(left, line.amount, whole, paid.currency);
-                visit(line.account, paid.currency, share);
-                (left, whole) = (left - share, whole - line.amount);
-            }
-        }
-    }
-}
-
 impl CashFlow {
     fn cash_accounts(&self, book: &Book) -> Result<(Vec<AccountId>, Currency)> {
         if let Some(name) = &self.account {
             let account = book.money_account(name)?;
             return Ok((book.subtree(&account), book.currency_of(&account)?));
         }
-        let used_as_cash = "SELECT id FROM balance.account a
-            WHERE book_id = $1 AND type = 'asset' AND (kind IS NULL OR kind IN ('checking', 'savings', 'cash', 'transit'))
-                AND EXISTS (SELECT FROM balance.total WHERE book_id = $1 AND account_id = a.id)";
-        Ok((sql(used_as_cash, &[&book.id]).all(), book.currency))
+        let assets = book.used_accounts(AccountType::Asset).into_iter();
+        let cash = assets.filter(|account| Role::of(account) == Role::Cash);
+        Ok((cash.map(|account| account.id).collect(), book.currency))
     }
 }

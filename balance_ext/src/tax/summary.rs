@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use balance_core::breakdown::Facet;
 use balance_core::{Amount, CurrencyCode, Date, Period, Result};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -9,8 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::is_tax_account;
 use crate::attention::{OpenWork, unbooked};
 use crate::ledger::register::Sums;
-use crate::ledger::{AccountId, AccountType, Book};
-use crate::pg::sql;
+use crate::ledger::{AccountType, Book};
 use crate::tool::Read;
 
 const BASIS: &str = "Entries by their date, for lines that were recorded with a tax rate. Refunds and reversals count \
@@ -57,12 +57,20 @@ impl Read for TaxSummary {
 
     fn read(self, book: &Book) -> Result<Summary> {
         let period = Period::new(self.from, self.to)?;
-        let sums: Vec<(AccountId, Amount, CurrencyCode, Amount)> = sql(
-            "SELECT account_id, tax_rate, currency, sum(amount) FROM balance.lines
-             WHERE book_id = $1 AND date BETWEEN $2 AND $3 AND tax_rate IS NOT NULL GROUP BY 1, 2, 3",
-            &[&book.id, &period.from, &period.to],
-        )
-        .all();
+        let mut sums = Vec::new();
+        book.each_facet(
+            None,
+            period,
+            |facet| matches!(facet, Facet::Taxed(_)),
+            |facet, monthly| {
+                if let (Facet::Taxed(rate), Some((_, sum))) =
+                    (facet, monthly.sums(&[period]).next())
+                {
+                    sums.push((monthly.account, rate, monthly.currency, sum));
+                }
+            },
+        );
+        book.load_accounts(sums.iter().map(|sum| sum.0));
         let (mut collected, mut paid, mut net_tax) =
             (BTreeMap::new(), BTreeMap::new(), Sums::new());
         for (account, rate, currency, sum) in sums {

@@ -200,6 +200,10 @@ fn a_superuser_who_disables_the_guards_is_found_out() {
     for (kind, tampering) in [
         ("seal", "UPDATE balance.entry SET memo = 'Other' WHERE id = $entry"),
         ("totals", "UPDATE balance.total SET amount = amount + 1 WHERE account_id = $bank"),
+        (
+            "totals",
+            "UPDATE balance.total SET breakdown = breakdown || '\\x040002000000'::bytea WHERE account_id = $bank",
+        ),
         ("totals", "DELETE FROM balance.total WHERE account_id = $bank"),
         ("index", "UPDATE balance.entry_line SET amount = 2 * amount WHERE book_id = $book"),
     ] {

@@ -117,6 +117,26 @@ fn cash_flow_leaves_out_moves_between_cash_accounts_and_reversed_entries() {
 }
 
 #[test]
+fn cash_flow_follows_an_account_that_stops_or_starts_being_cash() {
+    let book = Book::new("household");
+    book.apply("save_account", json!({"name": "Assets:Boat", "type": "asset"}));
+    book.post("2025-03-02", "900", "Salary", "Checking");
+    book.post("2025-03-03", "400", "Checking", "Boat");
+    book.post("2025-04-01", "30", "Boat", "Leisure");
+    let year = json!({"from": "2025-01-01", "to": "2025-12-31"});
+    for (kind, outflow, closing) in [
+        ("cash", "30.00", "870.00"),
+        ("property", "400.00", "500.00"),
+        ("savings", "30.00", "870.00"),
+    ] {
+        book.apply("save_account", json!({"account": "Boat", "kind": kind, "code": kind}));
+        let flow = book.call("cash_flow", year.clone());
+        assert_has(&flow, json!({"inflow": "900.00", "outflow": outflow, "closing": closing}));
+        book.assert_verifies();
+    }
+}
+
+#[test]
 fn a_currency_without_a_price_is_named_and_left_out_of_totals() {
     let book = small_business();
     book.apply("save_account", json!({"name": "Assets:Dollars", "type": "asset", "currency": "USD", "opening_balance": "100", "opening_date": "2025-01-01"}));
