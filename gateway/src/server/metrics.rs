@@ -16,7 +16,6 @@ use prometheus_client::metrics::counter::Counter;
 use prometheus_client::metrics::family::Family;
 use prometheus_client::metrics::gauge::ConstGauge;
 use prometheus_client::metrics::histogram::Histogram;
-use prometheus_client::metrics::info::Info;
 use prometheus_client::registry::Registry;
 use serde_json::Value;
 
@@ -123,7 +122,13 @@ async fn scrape(State(metrics): State<Arc<Metrics>>) -> impl IntoResponse {
     ] {
         registry.register(name, help, ConstGauge::new(value as i64));
     }
-    registry.register("build", "The version", Info::new([("version", env!("CARGO_PKG_VERSION"))]));
+    // A gauge, since parsers of the older text format refuse the type `info`.
+    let version = ("version".into(), env!("CARGO_PKG_VERSION").into());
+    registry.sub_registry_with_label(version).register(
+        "build_info",
+        "The version",
+        ConstGauge::new(1_i64),
+    );
     let mut text = String::new();
     encode(&mut text, &registry).expect("a string takes any text");
     ([(header::CONTENT_TYPE, CONTENT_TYPE)], text)
