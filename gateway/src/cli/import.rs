@@ -9,7 +9,7 @@ use serde_json::json;
 use serde_json::value::RawValue;
 
 use super::alerts::Alerts;
-use super::call::json_object;
+use super::file_options::FileOptions;
 use super::output::Output;
 use super::progress::while_showing;
 use super::session::Session;
@@ -23,7 +23,8 @@ Examples:
   balance import --imap imaps://me@example.com@imap.example.com/Bank --account Card
 
 Each file is imported whole or not at all, and the first failure stops the rest.
-Rows that are already in the book are skipped, so a file can safely be imported again.";
+Rows that are already in the book are skipped, so a file can safely be imported again.
+`balance call import_statement --describe` lists what --mapping can say.";
 
 /// Import bank statements into an account
 #[derive(Args)]
@@ -36,15 +37,8 @@ pub struct Import {
     /// The bank or card account: its path, its code or the last part of its name
     #[arg(long)]
     account: String,
-    /// The book's name or id, if you have several
-    #[arg(long)]
-    book: Option<String>,
-    /// How to read a CSV that is not recognised: see `balance call import_statement --describe`
-    #[arg(long, value_name = "JSON")]
-    mapping: Option<String>,
-    /// Apply without asking. This never approves for an assistant's key
-    #[arg(short, long)]
-    yes: bool,
+    #[command(flatten)]
+    options: FileOptions,
 }
 
 #[derive(Serialize)]
@@ -60,7 +54,7 @@ struct Arguments<'a> {
 
 impl Import {
     pub async fn run(self, output: Output) -> Result<()> {
-        let mapping = self.mapping.as_deref().map(json_object).transpose()?;
+        let mapping = self.options.mapping()?;
         let session = Session::open().await?;
         let import = async |file: Result<StatementFile>| {
             let file = match file {
@@ -73,12 +67,12 @@ impl Import {
             let step = format!("Checking {}", file.filename);
             let arguments = Arguments {
                 account: &self.account,
-                book: self.book.as_deref(),
+                book: self.options.book.as_deref(),
                 mapping: mapping.as_deref(),
                 file,
             };
             let preview = while_showing(&step, session.call(IMPORT_TOOL, &arguments)).await?;
-            session.conclude(&preview, self.yes, output).await
+            session.conclude(&preview, self.options.yes, output).await
         };
         if let Some(url) = &self.alerts.imap {
             return match self.alerts.fetch(url, output).await.transpose() {

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use clap::Args;
 use serde_json::json;
 
-use super::call::json_object;
+use super::file_options::FileOptions;
 use super::import::read;
 use super::output::Output;
 use super::progress::while_showing;
@@ -27,9 +27,6 @@ The file is imported whole or not at all. Entries that the book has already are 
 #[command(after_help = EXAMPLES)]
 pub struct ImportJournal {
     file: PathBuf,
-    /// The book's name or id, if you have several
-    #[arg(long)]
-    book: Option<String>,
     /// The type of an account and those below it, or with * of every name or code that starts so
     #[arg(long = "type", value_name = "ACCOUNT=TYPE", value_parser = pair)]
     types: Vec<(String, String)>,
@@ -39,12 +36,8 @@ pub struct ImportJournal {
     /// What to do with entries that differ from the book's only in text or only in accounts
     #[arg(long, value_parser = ["skip", "post"])]
     similar: Option<String>,
-    /// The date_order or decimal_mark, if an error asks for it
-    #[arg(long, value_name = "JSON")]
-    mapping: Option<String>,
-    /// Apply without asking. This never approves for an assistant's key
-    #[arg(short, long)]
-    yes: bool,
+    #[command(flatten)]
+    options: FileOptions,
 }
 
 fn pair(text: &str) -> std::result::Result<(String, String), &'static str> {
@@ -54,7 +47,7 @@ fn pair(text: &str) -> std::result::Result<(String, String), &'static str> {
 
 impl ImportJournal {
     pub async fn run(self, output: Output) -> Result<()> {
-        let mapping = self.mapping.as_deref().map(json_object).transpose()?;
+        let mapping = self.options.mapping()?;
         let session = Session::open().await?;
         let file = match read(&self.file) {
             Ok(file) => file,
@@ -63,7 +56,7 @@ impl ImportJournal {
             }
         };
         let mut arguments = json!({
-            "book": self.book,
+            "book": self.options.book,
             "filename": file.filename,
             "types": BTreeMap::from_iter(self.types),
             "currencies": BTreeMap::from_iter(self.currencies),
@@ -73,6 +66,6 @@ impl ImportJournal {
         arguments["content"] = file.content.into();
         let step = format!("Checking {}", self.file.display());
         let preview = while_showing(&step, session.call(TOOL, &arguments)).await?;
-        session.conclude(&preview, self.yes, output).await
+        session.conclude(&preview, self.options.yes, output).await
     }
 }

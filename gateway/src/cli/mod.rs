@@ -7,6 +7,7 @@ mod demo;
 mod demo_household;
 mod destination;
 mod export;
+mod file_options;
 mod import;
 mod import_journal;
 mod init;

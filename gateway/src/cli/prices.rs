@@ -6,7 +6,7 @@ use clap::Args;
 use serde::Serialize;
 use serde_json::value::RawValue;
 
-use super::call::json_object;
+use super::file_options::FileOptions;
 use super::output::Output;
 use super::session::Session;
 use crate::failure::Result;
@@ -26,15 +26,8 @@ locked days, so it can safely be read again.";
 #[command(after_help = EXAMPLES)]
 pub struct Prices {
     file: PathBuf,
-    /// The book's name or id, if you have several
-    #[arg(long)]
-    book: Option<String>,
-    /// The date_order or decimal_mark, if an error asks for one
-    #[arg(long, value_name = "JSON")]
-    mapping: Option<String>,
-    /// Apply without asking. This never approves for an assistant's key
-    #[arg(short, long)]
-    yes: bool,
+    #[command(flatten)]
+    options: FileOptions,
 }
 
 #[derive(Serialize)]
@@ -48,7 +41,7 @@ struct Arguments {
 
 impl Prices {
     pub async fn run(self, output: Output) -> Result<()> {
-        let mapping = self.mapping.as_deref().map(json_object).transpose()?;
+        let mapping = self.options.mapping()?;
         let session = Session::open().await?;
         let content = match super::import::read(&self.file) {
             Ok(file) => file.content,
@@ -56,7 +49,8 @@ impl Prices {
                 return Err(session.database.record_failure(&session.key, TOOL, failure).await);
             }
         };
-        let preview = session.call(TOOL, &Arguments { content, book: self.book, mapping }).await?;
-        session.conclude(&preview, self.yes, output).await
+        let preview =
+            session.call(TOOL, &Arguments { content, book: self.options.book, mapping }).await?;
+        session.conclude(&preview, self.options.yes, output).await
     }
 }
