@@ -24,7 +24,8 @@ struct Step {
     allow_overdraft: bool,
 }
 
-/// Refuses the first draft that would take an account below its limit.
+/// Refuses the first draft that would take an account below its limit. Neighbours with the same
+/// number count as one.
 pub(super) fn enforce<'a>(
     book: &Book,
     drafts: impl Iterator<Item = (usize, &'a Draft)>,

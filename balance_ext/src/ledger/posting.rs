@@ -21,6 +21,9 @@ pub(super) struct Posting {
 /// A refusal, and the place in the batch of the entry that it is about.
 pub(super) type Refusal = (usize, Error);
 
+/// For a place in the batch, the first of the entries that a `min_balance` judges together with it.
+type Grouping = fn(usize) -> usize;
+
 impl Book {
     pub fn post(&self, draft: Draft) -> Result<EntryId> {
         self.post_batch(vec![draft]).map(|ids| ids[0]).map_err(|(_, error)| error)
@@ -34,21 +37,16 @@ impl Book {
 
     /// Posts a reversal and its replacement. A `min_balance` judges only what they do together.
     pub fn post_together(&self, drafts: [Draft; 2]) -> Result<[EntryId; 2]> {
-        let mut both =
-            Draft::new(self.today, drafts.iter().flat_map(|draft| draft.lines.clone()).collect());
-        for line in &mut both.lines {
-            line.amount = line.currency.exact(line.amount)?;
-        }
-        limits::enforce(self, [(0, &both)].into_iter()).map_err(|(_, error)| error)?;
-        // That check has counted them in, and posting will count them again.
-        limits::forget();
-        let ids =
-            self.post_batch(drafts.map(|draft| Draft { allow_overdraft: true, ..draft }).into());
+        let ids = self.post_grouped(drafts.into(), |_| 0);
         ids.map(|ids| [ids[0], ids[1]]).map_err(|(_, error)| error)
     }
 
     /// As `post_all`, for a caller that names the failing item itself, by its index.
     pub fn post_batch(&self, drafts: Vec<Draft>) -> Result<Vec<EntryId>, Refusal> {
+        self.post_grouped(drafts, |item| item)
+    }
+
+    fn post_grouped(&self, drafts: Vec<Draft>, group: Grouping) -> Result<Vec<EntryId>, Refusal> {
         self.check_writable().map_err(|error| (0, error))?;
         let numbered = drafts.into_iter().zip(pg::next_ids(c"entry_id_seq")).enumerate();
         let mut postings: Vec<_> =
@@ -57,7 +55,7 @@ impl Book {
         let ids = self.claim_keys(&postings)?;
         postings.retain(|posting| ids[posting.item] == posting.id);
         if !postings.is_empty() {
-            self.admit(&mut postings)?;
+            self.admit(&mut postings, group)?;
             self.insert(&postings);
             self.derive(&postings);
         }
@@ -67,7 +65,7 @@ impl Book {
     /// Holds a row that SQL has just inserted to the same rules, and derives the same from it.
     pub(super) fn adopt(&self, entry: Entry) -> Result<()> {
         let mut postings = [Posting { item: 0, id: entry.id, draft: entry.body.clone() }];
-        self.admit(&mut postings).map_err(|(_, error)| error)?;
+        self.admit(&mut postings, |item| item).map_err(|(_, error)| error)?;
         let admitted = &postings[0].draft;
         let (size, currency) = admitted.size();
         let as_stored =
@@ -90,7 +88,7 @@ impl Book {
         Ok(())
     }
 
-    fn admit(&self, postings: &mut [Posting]) -> Result<(), Refusal> {
+    fn admit(&self, postings: &mut [Posting], group: Grouping) -> Result<(), Refusal> {
         self.load_accounts(
             postings.iter().flat_map(|posting| &posting.draft.lines).map(|line| line.account),
         );
@@ -100,7 +98,7 @@ impl Book {
         }
         self.claim_reversals(postings)?;
         crate::investments::admit(self, postings.iter().map(|one| (one.item, one.id, &one.draft)))?;
-        limits::enforce(self, postings.iter().map(|posting| (posting.item, &posting.draft)))
+        limits::enforce(self, postings.iter().map(|posting| (group(posting.item), &posting.draft)))
     }
 
     /// Checks what an entry can break by itself, and brings it into its stored form.
