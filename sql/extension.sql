@@ -75,8 +75,8 @@ CALL pg_temp.expose('manage(key text, action text, args jsonb DEFAULT NULL)', 'j
     'balance_client', 'balance_engine', 'call for what only a person may do: approvals, keys, members, switches.');
 CALL pg_temp.expose('proposal_card(key text, proposal text)', 'jsonb', 'balance_client', 'balance_engine',
     'For an MCP gateway: the key''s own proposal as a card, and the secret that the card''s answer must carry.');
-CALL pg_temp.expose('tools(key text)', 'jsonb', 'balance_client', NULL,
-    'The MCP definitions of the tools that the key''s scope and tool list allow.');
+CALL pg_temp.expose('tools(key text)', 'jsonb', 'balance_client', 'balance_engine',
+    'The MCP definitions of the tools that the key is offered.');
 CALL pg_temp.expose('whoami(key text)', 'jsonb', 'balance_client', NULL,
     'Describes the key, as {ok, result or error}.');
 CALL pg_temp.expose('record_failure(key text, tool text, code text, message text)', 'void',

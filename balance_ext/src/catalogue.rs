@@ -1,5 +1,8 @@
 //! The one list of tools, and their MCP definitions.
 
+use std::rc::Rc;
+use std::sync::LazyLock;
+
 use balance_core::text::{closest, quoted};
 use balance_core::{Code, Error, Result};
 use schemars::JsonSchema;
@@ -10,8 +13,8 @@ use crate::access::{Credential, Scope, Source, keys, members};
 use crate::pg::{Jsonb, export};
 use crate::tool::{Action, Actor, Handler, Tool};
 use crate::{
-    anomalies, audit, banking, bookkeeping, documents, investments, journal, planning, prices,
-    proposals, reports, sharing, tax,
+    anomalies, audit, banking, bookkeeping, documents, investments, journal, offer, planning,
+    prices, proposals, reports, sharing, tax,
 };
 
 static TOOLS: &[Tool] = &[
@@ -123,15 +126,19 @@ pub fn check_offered(tool: &Tool, caller: &Credential) -> Result<()> {
 
 export!(tools(key));
 fn tools(key: Option<String>) -> Result<Jsonb> {
-    let caller = Credential::of_key(key.as_deref())?;
+    static DEFINITIONS: LazyLock<Vec<Value>> =
+        LazyLock::new(|| TOOLS.iter().map(definition).collect());
+    let caller = Rc::new(Credential::of_key(key.as_deref())?);
     caller.check_live()?;
     let offered = |tool: &&Tool| {
         // An OAuth client learns that it can ask for more by trying a write.
         let shows_writes = caller.scope == Scope::Write || caller.source == Source::OAuth;
         check_offered(tool, &caller).is_ok() && (shows_writes || tool.only_reads())
     };
-    let listed = TOOLS.iter().filter(|tool| !UNLISTED.contains(&tool.name));
-    Ok(Jsonb::of(&listed.filter(offered).map(definition).collect::<Vec<_>>()))
+    let unused = [UNLISTED, &offer::unused_tools(&caller)?].concat();
+    let wanted = |(tool, _): &(&Tool, &Value)| offered(tool) && !unused.contains(&tool.name);
+    let definitions = TOOLS.iter().zip(&*DEFINITIONS).filter(wanted);
+    Ok(Jsonb::of(&Vec::from_iter(definitions.map(|(_, definition)| definition))))
 }
 
 fn definition(tool: &Tool) -> Value {

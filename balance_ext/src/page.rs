@@ -3,6 +3,8 @@
 use balance_core::{Code, Error, Result};
 use serde::Serialize;
 
+use crate::size::json_bytes;
+
 const USUAL_ITEMS: u32 = 50;
 const MOST_ITEMS: u32 = 1_000;
 /// Leaves room within 40 KB for the rest of an answer.
@@ -42,7 +44,7 @@ impl Limit {
     pub fn cut<T: Serialize>(self, items: &mut Vec<T>) -> Option<&T> {
         let mut bytes = 0;
         let fits = |item: &&T| {
-            bytes += serde_json::to_vec(item).map_or(0, |json| json.len());
+            bytes += json_bytes(item);
             bytes <= self.bytes
         };
         let kept = items.iter().take(self.items).take_while(fits).count().max(1);

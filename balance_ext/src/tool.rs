@@ -11,10 +11,13 @@ use serde_json::Value;
 use crate::access::Right;
 use crate::call::Call;
 use crate::ledger::Book;
+use crate::size;
 
 /// A tool that reads one book, all from one snapshot.
 pub trait Read: DeserializeOwned + JsonSchema {
     const NAME: &str;
+    /// The fields of the answer that its `next_cursor` continues.
+    const PAGED: &[&str] = &[];
     type Answer: Serialize;
 
     fn read(self, book: &Book) -> Result<Self::Answer>;
@@ -45,6 +48,8 @@ pub trait Action: DeserializeOwned {
     const NAME: &str;
     /// For the audit log: `ok` if it only reads.
     const OUTCOME: &str = "applied";
+    /// As for `Read`. Only an action that has some is kept to the usual size.
+    const PAGED: &[&str] = &[];
     type Answer: Serialize;
 
     fn run(self, call: &Call) -> Result<Self::Answer>;
@@ -78,7 +83,7 @@ pub struct Actor {
 impl Tool {
     pub const fn read<T: Read>() -> Tool {
         let handler = Handler::Read(|call, book, arguments| {
-            Ok(json(parse::<T>(call, arguments)?.read(book)?))
+            Ok(sized(parse_in::<T>(call, book, arguments)?.read(book)?, T::PAGED, arguments))
         });
         Tool { name: T::NAME, handler, schema: crate::catalogue::schema::<T> }
     }
@@ -88,7 +93,7 @@ impl Tool {
             right: T::RIGHT,
             undo: T::UNDO,
             apply: |call, book, arguments| {
-                let effect = parse::<T>(call, arguments)?.apply(book)?;
+                let effect = parse_in::<T>(call, book, arguments)?.apply(book)?;
                 let summary = one_line(&effect.summary(), 1_000);
                 Ok((json(effect), summary))
             },
@@ -122,13 +127,47 @@ impl Actor {
         Actor {
             name: T::NAME,
             outcome: T::OUTCOME,
-            run: |call, arguments| Ok(json(parse::<T>(call, arguments)?.run(call)?)),
+            run: |call, arguments| {
+                let answer = parse::<T>(call, arguments)?.run(call)?;
+                Ok(if T::PAGED.is_empty() {
+                    json(answer)
+                } else {
+                    sized(answer, T::PAGED, arguments)
+                })
+            },
         }
     }
 }
 
 fn json(answer: impl Serialize) -> Value {
     serde_json::to_value(answer).expect("answers have text keys")
+}
+
+/// A caller who gives a `limit` has chosen the size.
+fn sized(answer: impl Serialize, paged: &[&str], arguments: &Value) -> Value {
+    let mut answer = json(answer);
+    if arguments["limit"].is_null() {
+        size::keep_usual(&mut answer, paged);
+    }
+    answer
+}
+
+/// Most slips are in a date or an account, which the book can help with.
+fn parse_in<T: DeserializeOwned>(call: &Call, book: &Book, arguments: &Value) -> Result<T> {
+    parse(call, arguments).map_err(|Error { code, message, hint }| {
+        let missing = |name: &&str| message.contains(&format!("missing argument `{name}`"));
+        let hint = match ["account", "entry", "date", "from", "to", "through"]
+            .into_iter()
+            .find(missing)
+        {
+            Some("account") => "Ask which account it is; list_books names them.".to_owned(),
+            Some("entry") => "search_entries finds its id.".to_owned(),
+            Some(_) => format!("{hint} Today is {}.", book.today),
+            None if message.contains("year-month") => format!("{hint} Today is {}.", book.today),
+            None => hint,
+        };
+        Error { code, message, hint }
+    })
 }
 
 fn parse<T: DeserializeOwned>(call: &Call, arguments: &Value) -> Result<T> {

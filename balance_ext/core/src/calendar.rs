@@ -90,6 +90,10 @@ impl FromStr for Date {
 
     fn from_str(text: &str) -> Result<Date> {
         let date = civil::Date::strptime("%Y-%m-%d", text.trim()).map_err(|_| {
+            if let Ok(first) = civil::Date::strptime("%Y-%m-%d", format!("{}-01", text.trim())) {
+                let hint = format!("Give a day of it, from {first} to {}.", first.last_of_month());
+                return Error::invalid(format!("{} is a month, not a day.", quoted(text)), hint);
+            }
             let message = format!("{} is not a day of the calendar.", quoted(text));
             Error::invalid(message, "Write dates as year-month-day, such as 2026-03-31.")
         })?;

@@ -19,8 +19,9 @@ use crate::page::{Limit, read_cursor};
 use crate::pg::sql;
 use crate::tool::Read;
 
-/// Lists what stands out, with its rows: repeated, unusual, changed or missing charges, category
-/// spikes, statement gaps, wrong-side balances, old uncategorized rows. Observations, not errors.
+/// Looks for anything unusual: double, unusually large, changed or missing charges, category
+/// spikes, statement gaps, wrong-side balances, old uncategorized rows. Gives observations with
+/// their rows, not proven errors.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ScanAnomalies {
@@ -43,6 +44,7 @@ pub struct Scan {
 
 impl Read for ScanAnomalies {
     const NAME: &str = "scan_anomalies";
+    const PAGED: &[&str] = &["observations"];
     type Answer = Scan;
 
     fn read(self, book: &Book) -> Result<Scan> {

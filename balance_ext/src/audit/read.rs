@@ -11,13 +11,13 @@ use crate::page::{Limit, read_cursor};
 use crate::pg::{FromRow, Jsonb, Row, Timestamp, sql};
 use crate::tool::Read;
 
-/// Shows who called which tool or SQL function, when, with what outcome, and what it touched,
-/// newest first.
+/// Who did what, and when: each call of a tool or SQL function with its outcome, approver and what
+/// it touched, newest first.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ReadAuditLog {
     tool: Option<String>,
-    /// ok, preview, applied, an error code, or error for any failure.
+    /// applied (a change), ok (a read), preview, an error code, or error for any failure.
     outcome: Option<String>,
     from: Option<Date>,
     to: Option<Date>,
@@ -94,6 +94,7 @@ macro_rules! events {
 
 impl Read for ReadAuditLog {
     const NAME: &str = "read_audit_log";
+    const PAGED: &[&str] = &["events"];
     type Answer = Events;
 
     fn read(self, book: &Book) -> Result<Events> {

@@ -20,18 +20,23 @@ use crate::tool::{Effect, Write};
 
 const MOST_ITEMS: usize = 5_000;
 
-/// Books imported bank rows, many in one call: `items`; or all uncategorized rows that fit a filter
-/// to one `account`; or `apply_rules`. A transfer names the other own account, and is booked once
-/// for both statements. An item for a categorized row changes it.
+/// Books imported bank rows, many in one call. Give one of: `items`; `account` with a filter, for
+/// all uncategorized rows that fit; `apply_rules`. A transfer names the other own account, and is
+/// booked once for both statements. An item for a categorized row changes it. For future imports
+/// use save_rule.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct CategorizeTransactions {
     items: Option<Vec<Item>>,
+    /// The category for all that fit the filter.
+    #[serde(alias = "category")]
     account: Option<String>,
     tax_rate: Option<Rate>,
+    /// Run the saved rules on uncategorized rows.
     apply_rules: Option<bool>,
-    /// This and the rest are the filter.
+    /// Filter, as are text, from, to, the amounts and direction.
     bank_account: Option<String>,
+    /// Part of the description.
     text: Option<String>,
     from: Option<Date>,
     to: Option<Date>,
@@ -43,7 +48,10 @@ pub struct CategorizeTransactions {
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct Item {
+    /// Its id in search_bank_transactions.
     transaction: TransactionId,
+    /// The category, or the other own account.
+    #[serde(alias = "category")]
     account: Option<String>,
     splits: Option<Vec<Split>>,
     /// Links it to this posted entry instead.

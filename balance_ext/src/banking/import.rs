@@ -25,6 +25,7 @@ use crate::tool::Write;
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ImportStatement {
+    /// The bank account or card that it is for.
     account: String,
     /// The file's text, unchanged.
     content: Option<String>,

@@ -16,6 +16,7 @@ use crate::tax::{self, Rate};
 #[derive(Clone, Deserialize, Serialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Split {
+    #[serde(alias = "category")]
     pub account: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub amount: Option<Amount>,

@@ -15,14 +15,15 @@ use crate::tool::{Effect, Write};
 
 const MOST_OUTSTANDING_SHOWN: usize = 100;
 
-/// Compares an account with the bank's balance at the end of a day, and keeps the record. Entries
-/// with no bank row by then are outstanding. A difference is explained; nothing is posted.
+/// Checks whether an account agrees with the bank's balance at the end of a day, and keeps the
+/// record. Entries that the bank has not booked by then are outstanding. A difference is explained;
+/// nothing is posted.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ReconcileAccount {
     account: String,
     date: Date,
-    /// Money held, or debt owed.
+    /// The bank's: money held, or debt owed (positive).
     closing_balance: Amount,
     /// Without imported statements: the entries the bank lacks. All others count as cleared.
     outstanding: Option<Vec<EntryId>>,

@@ -81,10 +81,11 @@ pub(super) fn remove_parts(book: &Book, id: RuleId) {
     book.touch("rules", id);
 }
 
-/// Removes a rule. What it posted stays.
+/// Removes a categorizing rule. What it posted stays.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct RemoveRule {
+    /// Its id, from list_rules.
     rule: RuleId,
 }
 
@@ -117,7 +118,7 @@ impl Write for RemoveRule {
     }
 }
 
-/// Lists the rules for bank rows, in the order they are tried.
+/// Lists the rules that categorize bank rows, with ids, in the order they are tried.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ListRules {
@@ -134,6 +135,7 @@ pub struct RuleList {
 
 impl Read for ListRules {
     const NAME: &str = "list_rules";
+    const PAGED: &[&str] = &["rules"];
     type Answer = RuleList;
 
     fn read(self, book: &Book) -> Result<RuleList> {

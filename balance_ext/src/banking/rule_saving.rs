@@ -21,21 +21,26 @@ const MOST_RULES: usize = 2_000;
 const MOST_PATTERNS: usize = 300;
 const MOST_SPLITS: usize = 50;
 
-/// Creates or changes a rule that categorizes rows as they are imported; the first that fits wins.
-/// For rows already imported, follow with categorize_transactions apply_rules.
+/// Creates or changes a rule that always categorizes fitting bank rows as they are imported; the
+/// first that fits wins. It posts nothing now: for rows already imported, follow with
+/// categorize_transactions apply_rules.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct SaveRule {
-    /// The rule to change; what is not given stays.
+    /// Id of the rule to change; what is not given stays.
     rule: Option<RuleId>,
     /// Part of the description, in any case.
     contains: Option<String>,
     /// A regular expression.
     pattern: Option<String>,
+    /// Both compare without sign, unless one is negative.
     min_amount: Option<Amount>,
     max_amount: Option<Amount>,
     direction: Option<Direction>,
+    /// Only rows of this account.
     bank_account: Option<String>,
+    /// The category that it books to.
+    #[serde(alias = "category")]
     account: Option<String>,
     splits: Option<Vec<Split>>,
     tax_rate: Option<Rate>,

@@ -23,7 +23,8 @@ use crate::tool::{Effect, Read, Write};
 const MOST_RECONCILIATIONS: i64 = 24;
 const MOST_UPLOADS: usize = 15;
 
-/// Lists imports, uploaded statements that wait to be imported, and the latest reconciliations.
+/// Lists past imports with their ids and dates, uploaded statements that wait to be imported, and
+/// the latest reconciliations. Its upload_url, if any, is where the person uploads a file.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ListStatements {
@@ -111,6 +112,7 @@ impl FromRow for Reconciliation {
 
 impl Read for ListStatements {
     const NAME: &str = "list_statements";
+    const PAGED: &[&str] = &["imports"];
     type Answer = Statements;
 
     fn read(self, book: &Book) -> Result<Statements> {

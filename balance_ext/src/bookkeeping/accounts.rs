@@ -12,8 +12,8 @@ use crate::banking;
 use crate::ledger::{Account, AccountKind, AccountType, Book, NewAccount};
 use crate::tool::{Effect, Write};
 
-/// Creates an account or category, with missing parents, or changes the one that `account` names.
-/// The type and currency of a used account are fixed.
+/// Creates an account or category, with missing parents; or renames, moves or changes the one that
+/// `account` names. Also sets opening balances. The type and currency of a used account are fixed.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct SaveAccount {
@@ -21,15 +21,18 @@ pub struct SaveAccount {
     account: Option<String>,
     /// The whole path, such as Expenses:Food:Groceries.
     name: Option<String>,
+    /// Default: that of the kind, or of the parent.
     r#type: Option<AccountType>,
-    /// Default: the book's for assets and liabilities, otherwise any.
+    /// Default: the book's; any for categories, equity, brokerage, receivable and payable.
     currency: Option<CurrencyCode>,
     /// Decimal places, to define a currency that ISO 4217 lacks.
     places: Option<u32>,
+    /// Default: the parent's, or guessed from the name.
     kind: Option<AccountKind>,
     code: Option<String>,
-    /// Money held, or debt owed, at the start of opening_date. Replaces an earlier one.
+    /// Money held, or debt owed (positive), at the start of opening_date. Replaces an earlier one.
     opening_balance: Option<Amount>,
+    /// Default: as before, or today.
     opening_date: Option<Date>,
     /// Entries that would take it lower are refused. "none" lifts it.
     min_balance: Option<MinBalance>,
@@ -142,15 +145,17 @@ impl Write for SaveAccount {
 
 impl SaveAccount {
     fn create(&self, book: &Book) -> Result<Rc<Account>> {
-        let Some((name, r#type)) =
-            self.name.as_deref().zip(self.r#type.or(self.kind.and_then(AccountKind::account_type)))
-        else {
+        let parent = self.name.as_deref().and_then(account_name::parent);
+        let mut above = std::iter::successors(parent, |path| account_name::parent(path));
+        let r#type = (self.r#type.or(self.kind.and_then(AccountKind::account_type)))
+            .or_else(|| above.find_map(|path| Some(book.account_at(path)?.r#type)));
+        let Some((name, r#type)) = self.name.as_deref().zip(r#type) else {
             return Err(Error::invalid(
                 "A new account needs a `name` and a `type`.",
                 "To change one, name it in `account`.",
             ));
         };
-        let parent = account_name::parent(name).and_then(|parent| book.account_at(parent));
+        let parent = parent.and_then(|parent| book.account_at(parent));
         let inherited = parent
             .and_then(|parent| parent.kind)
             .filter(|kind| *kind < AccountKind::SalesTax && kind.account_type() == Some(r#type));
@@ -178,8 +183,8 @@ impl SaveAccount {
     }
 }
 
-/// Deletes an account that was never used, and otherwise archives it. An asset, liability or
-/// equity account must have a zero balance.
+/// Deletes an account or category that was never used, and otherwise archives it. An asset,
+/// liability or equity account must have a zero balance.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct RemoveAccount {

@@ -1,30 +1,25 @@
-//! Creating and listing books.
+//! `create_book`.
 
 use std::rc::Rc;
 
 use balance_core::text::{check_length, fold, is_control, quoted};
-use balance_core::{Code, Currency, CurrencyCode, Date, Error, Period, Result};
+use balance_core::{Code, Currency, CurrencyCode, Date, Error, Result};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::access::{
-    BookChoice, BookId, Chart, Credential, Kind, Language, Right, Role, Standing, identity,
-};
-use crate::attention::{OpenWork, open_work};
+use crate::access::{BookId, Chart, Credential, Kind, Language, Right, Role, Standing, identity};
 use crate::call::Call;
 use crate::ledger::{Book, NewAccount};
-use crate::page::{Limit, read_cursor};
 use crate::pg::{self, Stored, Table, lock, session, sql};
-use crate::proposals::{self, Waiting};
 use crate::tool::Action;
 
 const MOST_BOOKS: usize = 100;
-const MOST_PROPOSALS_LISTED: usize = 10;
 
 /// Each line: the chart, type, kind and code, then the English and the German name.
 const CHARTS: &str = include_str!("charts.txt");
 
-/// Creates a new, separate set of books, at once. Its owner must then turn on assistant access.
+/// Creates a new, separate set of books, at once, with no preview. Its owner must then turn on
+/// assistant access. For a new bank account use save_account.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct CreateBook {
@@ -33,11 +28,11 @@ pub struct CreateBook {
     currency: CurrencyCode,
     /// The accounts to start with. Default business.
     chart: Option<Chart>,
-    /// Of the account names.
+    /// Of the account names and of answers. Default en.
     language: Option<Language>,
     /// Such as Europe/Berlin. Default UTC.
     time_zone: Option<String>,
-    /// Month, 1 to 12.
+    /// Month, 1 to 12. Default 1.
     fiscal_year_start: Option<i32>,
 }
 
@@ -48,8 +43,8 @@ pub struct Created {
 }
 
 #[derive(Serialize)]
-struct Described {
-    id: BookId,
+pub(super) struct Described {
+    pub id: BookId,
     name: String,
     currency: Currency,
     language: Language,
@@ -63,7 +58,7 @@ struct Described {
 }
 
 impl Described {
-    fn of(book: &Book, role: Role) -> Described {
+    pub fn of(book: &Book, role: Role) -> Described {
         Described {
             id: book.id,
             name: book.name.clone(),
@@ -176,65 +171,4 @@ fn add_chart(book: &Book) -> Result<()> {
         }
     }
     Ok(())
-}
-
-/// Start here. Lists the books with today's date, currency, lock date, open proposals and what
-/// needs attention.
-#[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct ListBooks {
-    limit: Option<u32>,
-    cursor: Option<String>,
-}
-
-#[derive(Serialize)]
-pub struct Books {
-    total: usize,
-    books: Vec<Listed>,
-    next_cursor: Option<String>,
-}
-
-#[derive(Serialize)]
-struct Listed {
-    #[serde(flatten)]
-    book: Described,
-    needs_attention: Vec<OpenWork>,
-    open_proposal_count: usize,
-    /// The newest ones.
-    open_proposals: Vec<Waiting>,
-}
-
-impl Action for ListBooks {
-    const NAME: &str = "list_books";
-    const OUTCOME: &str = "ok";
-    type Answer = Books;
-
-    fn run(self, call: &Call) -> Result<Books> {
-        let (limit, after) =
-            (Limit::new(self.limit)?, read_cursor::<String, i64>(self.cursor.as_deref())?);
-        let permit = |standing: &Standing| standing.permit(&call.caller, Right::Read);
-        let (usable, refused): (Vec<_>, Vec<_>) =
-            Standing::all(&call.caller).into_iter().partition(|standing| permit(standing).is_ok());
-        if let ([], [first, ..]) = (&usable[..], &refused[..]) {
-            permit(first)?;
-        }
-        let list = |standing: &Standing| {
-            call.in_book(Some(&BookChoice::Id(standing.book.id.0)), Right::Read, |book| {
-                let waiting = proposals::waiting(Some(book.id));
-                Ok(Listed {
-                    book: Described::of(book, standing.role),
-                    needs_attention: open_work(book, Period::ALWAYS)?,
-                    open_proposal_count: waiting.len(),
-                    open_proposals: waiting.into_iter().rev().take(MOST_PROPOSALS_LISTED).collect(),
-                })
-            })
-        };
-        let later = usable
-            .iter()
-            .filter(|standing| after.as_ref().is_none_or(|(_, id)| standing.book.id.0 > *id));
-        let mut books = later.take(limit.fetch() as usize).map(list).collect::<Result<Vec<_>>>()?;
-        let next_cursor = limit.cut(&mut books).map(|last| format!("book/{}", last.book.id));
-        call.note(|event| event.book = None);
-        Ok(Books { total: usable.len(), books, next_cursor })
-    }
 }

@@ -11,13 +11,14 @@ use crate::ledger::Book;
 use crate::ledger::verify::{Findings, verify};
 use crate::tool::{Effect, Read, Write};
 
-/// Closes the books through a past day, for good: nothing can be posted on or before it again.
-/// Only an owner may, and a person must approve.
+/// Closes a month or year for good: nothing can be posted on or before that day again. Only an
+/// owner may, and a person must approve.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct LockPeriod {
+    /// Its last day, before today.
     pub through: Date,
-    /// Lock although work is open, such as uncategorized bank rows.
+    /// Lock despite uncategorized rows or missing prices. Only if the person says so.
     pub accept_open_work: Option<bool>,
 }
 
@@ -71,8 +72,8 @@ impl Write for LockPeriod {
     }
 }
 
-/// Checks the book's integrity: every entry balances, stored totals equal the entries, and locked
-/// periods match their seals.
+/// Checks the book for corruption or tampering: every entry balances, stored totals equal the
+/// entries, and locked periods match their seals. For odd charges use scan_anomalies.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct VerifyBook {

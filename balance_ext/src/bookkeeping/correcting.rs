@@ -10,10 +10,12 @@ use crate::ledger::{Account, AccountKind, Book, Draft, EntryId, Line, ShownEntry
 use crate::tax::{self, Rate};
 use crate::tool::{Effect, Write};
 
-/// Cancels a posted entry by posting its opposite. Both stay visible. This is how to delete one.
+/// Deletes or undoes a posted entry, such as a duplicate, by posting its opposite. Both stay
+/// visible. To change one use correct_entry; money given back is a refund in record_transaction.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ReverseEntry {
+    /// Its id, from search_entries.
     entry: EntryId,
     /// Default: the entry's own date, or the first open day if that is locked.
     date: Option<Date>,
@@ -51,11 +53,13 @@ impl Write for ReverseEntry {
     }
 }
 
-/// Changes a posted entry: reverses it and posts the corrected one, together. Give only what
-/// changes. If its date is locked, both go on the first open day.
+/// Fixes a posted entry's amount, date, category, account or text: reverses it and posts the
+/// corrected one, together. Give only what changes. A locked date becomes the first open day. To
+/// delete one use reverse_entry.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct CorrectEntry {
+    /// Its id, from search_entries.
     entry: EntryId,
     date: Option<Date>,
     /// Positive, including tax.

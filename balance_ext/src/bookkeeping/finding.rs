@@ -14,13 +14,16 @@ use crate::tool::Read;
 
 const MOST_LINES_SHOWN: usize = 50;
 
-/// Finds posted entries, newest first, with the count and sums of all matches. With `account` it
-/// is that account's register, subaccounts included, with a running balance.
+/// Finds transactions in the books by payee, text, account, category, date or amount, newest first,
+/// with ids and the count and sums of all matches. With `account` it is a register with a running
+/// balance. Bank rows not yet categorized are only in search_bank_transactions.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct SearchEntries {
+    /// An account or category, with those below it.
+    #[serde(alias = "category")]
     account: Option<String>,
-    /// Also leaves out entries that were reversed.
+    /// Only this kind, without reversed entries.
     kind: Option<EntryKind>,
     /// A trip or group of shared expenses.
     group: Option<String>,
@@ -69,6 +72,7 @@ struct Step {
 
 impl Read for SearchEntries {
     const NAME: &str = "search_entries";
+    const PAGED: &[&str] = &["entries"];
     type Answer = Entries;
 
     fn read(self, book: &Book) -> Result<Entries> {

@@ -15,7 +15,8 @@ use crate::tool::Read;
 /// A whole chart of accounts is one answer.
 const USUAL_ACCOUNTS: u32 = 200;
 
-/// Lists accounts and categories, each with its own balance (not its subaccounts').
+/// Balances of accounts: how much is in an account, or owed on a card or loan (debt is positive).
+/// Each is its own, without subaccounts, in its own currency. For totals use balance_sheet.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ListAccounts {
@@ -24,6 +25,7 @@ pub struct ListAccounts {
     as_of: Option<Date>,
     /// Part of the name.
     text: Option<String>,
+    /// Default: only for a past as_of.
     include_archived: Option<bool>,
     limit: Option<u32>,
     cursor: Option<String>,
@@ -57,6 +59,7 @@ macro_rules! matching {
 
 impl Read for ListAccounts {
     const NAME: &str = "list_accounts";
+    const PAGED: &[&str] = &["accounts"];
     type Answer = Accounts;
 
     fn read(self, book: &Book) -> Result<Accounts> {

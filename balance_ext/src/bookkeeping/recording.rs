@@ -55,8 +55,9 @@ pub(super) fn resolve(book: &Book, lines: &[GivenLine]) -> Result<Vec<Line>> {
     book.lines(&lines.iter().map(resolve).collect::<Result<Vec<_>>>()?)
 }
 
-/// Posts a journal entry whose lines sum to zero in each currency. For an everyday expense, income
-/// or transfer use record_transaction.
+/// Posts a journal entry of debits and credits that sum to zero in each currency: for accruals,
+/// depreciation, invoices, equity, or one payment over several categories. For a plain expense,
+/// income or transfer use record_transaction.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct PostEntry {
@@ -92,8 +93,9 @@ impl Write for PostEntry {
 
 text_enum!(Everyday { Expense = "expense", Income = "income", Refund = "refund", Transfer = "transfer" });
 
-/// Records one expense, income, refund, or transfer between own accounts. Rows of an imported
-/// statement are booked with categorize_transactions instead.
+/// Records one expense, income, refund, or transfer between own accounts, such as a cash withdrawal
+/// or paying off a card. If the category or account is unclear, ask. For an imported bank row use
+/// categorize_transactions.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct RecordTransaction {
@@ -103,9 +105,9 @@ pub struct RecordTransaction {
     amount: Amount,
     /// The bank account, card or cash that paid or received; for a transfer, the source.
     account: String,
-    /// The income or expense account. A refund names the original's.
+    /// Needed except for a transfer. A refund names the original's.
     category: Option<String>,
-    /// For a transfer.
+    /// For a transfer: where it goes.
     to_account: Option<String>,
     /// With two currencies: what arrived in to_account, or what `account` was charged or paid.
     to_amount: Option<Amount>,
@@ -113,7 +115,7 @@ pub struct RecordTransaction {
     currency: Option<CurrencyCode>,
     /// Taken from `account` besides the amount.
     fee: Option<Amount>,
-    /// Sales tax or VAT in percent, taken out of the amount.
+    /// Sales tax or VAT in percent, such as "19", taken out of the amount.
     tax_rate: Option<Rate>,
     payee: Option<String>,
     memo: Option<String>,

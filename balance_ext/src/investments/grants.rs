@@ -56,18 +56,22 @@ fn grants(book: &Book) -> Result<Vec<Grant>> {
     sql(stored, &[&book.id]).all().into_iter().map(after_splits).collect()
 }
 
-/// Saves a grant of shares that vest over time, or changes the one with this name. It posts
-/// nothing: record each vest with record_trade.
+/// Saves a grant of employee shares (RSUs) that vest over time, or changes or removes the one with
+/// this name. A new one needs symbol, shares, start and months. It posts nothing: record each vest
+/// with record_trade.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct SaveGrant {
     name: String,
     symbol: Option<CurrencyCode>,
+    /// In all.
     shares: Option<Amount>,
     start: Option<Date>,
+    /// From start to the last vest.
     months: Option<i32>,
+    /// Default 0.
     cliff_months: Option<i32>,
-    /// Default 1.
+    /// Between vests. Default 1.
     every_months: Option<i32>,
     /// Ends it early: nothing vests after this day.
     end: Option<Date>,
@@ -199,12 +203,14 @@ fn total(tranches: &[Tranche]) -> Amount {
     tranches.iter().map(|tranche| tranche.shares).sum()
 }
 
-/// The grants, and the shares that vest in a range of days, valued before tax at the latest price.
+/// The share grants, vested and unvested, and each vest in a range of days with its value before
+/// tax, future ones at the latest price.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct UpcomingVesting {
     /// Default today.
     from: Option<Date>,
+    /// Default: no end.
     to: Option<Date>,
     limit: Option<u32>,
     cursor: Option<String>,
@@ -245,6 +251,7 @@ struct Standing {
 
 impl Read for UpcomingVesting {
     const NAME: &str = "upcoming_vesting";
+    const PAGED: &[&str] = &["vests"];
     type Answer = Report;
 
     fn read(self, book: &Book) -> Result<Report> {

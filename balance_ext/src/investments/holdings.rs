@@ -16,8 +16,8 @@ use crate::tool::Read;
 const USUAL_LOTS: usize = 5;
 const MOST_LOTS: usize = 200;
 
-/// Securities held at the end of a day: quantity, cost, value, unrealised `gain`, and the realised
-/// gains, dividends and fees so far. Gains are before fees.
+/// The portfolio at the end of a day: each security's quantity, cost, value, unrealised `gain`, and
+/// realised gains, dividends and fees so far. Gains are before fees.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ListHoldings {
@@ -84,6 +84,7 @@ struct ShownLot {
 
 impl Read for ListHoldings {
     const NAME: &str = "list_holdings";
+    const PAGED: &[&str] = &["holdings", "closed"];
     type Answer = Report;
 
     fn read(self, book: &Book) -> Result<Report> {

@@ -17,8 +17,9 @@ text_enum!(Kind {
     Split = "split", Move = "move",
 });
 
-/// Records shares, funds or crypto: a purchase, a sale (oldest first), a vest, shares held before
-/// the book began (opening), a dividend, a split or a move. A new symbol needs no set-up.
+/// Records shares, funds or crypto: a buy, a sell (oldest first), a vest, shares held before the
+/// book began (opening), a dividend, a split or a move. A new symbol needs no set-up. Quantities
+/// and amounts are positive.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct RecordTrade {
@@ -27,11 +28,13 @@ pub struct RecordTrade {
     /// The asset account that holds the shares.
     pub(super) account: Option<String>,
     symbol: CurrencyCode,
+    /// For a vest, including those withheld.
     pub(super) quantity: Option<Amount>,
     /// Per share; for opening, what it cost.
     pub(super) price: Option<Amount>,
-    /// Instead of `price`: the total before fee and tax.
+    /// Instead of `price`, as for a dividend: the total before fee and tax.
     pub(super) amount: Option<Amount>,
+    /// Of the price. Default: the cash account's, or as last traded.
     pub(super) currency: Option<CurrencyCode>,
     /// Pays or receives. Default `account`.
     pub(super) cash_account: Option<String>,
@@ -45,7 +48,7 @@ pub struct RecordTrade {
     pub(super) tax_category: Option<String>,
     /// Split: new for old, such as "4:1".
     pub(super) ratio: Option<Split>,
-    /// Move.
+    /// Move: where the shares go.
     pub(super) to_account: Option<String>,
     memo: Option<String>,
 }

@@ -12,6 +12,8 @@ use crate::pg::{Cache, FromRow, Row, Table, id_type, sql, text_enum};
 
 /// Names searched for near misses, so that a typing mistake is quick among a million wallets.
 const MOST_COMPARED: i64 = 5_000;
+/// Without a near miss, a hint names every account that could stand there if they take no more.
+const MOST_HINT_BYTES: usize = 1_500;
 
 thread_local! {
     static CACHED: Cache<(BookId, AccountId), Rc<Account>> = const { Cache::new() };
@@ -30,6 +32,11 @@ text_enum!(
 );
 
 impl AccountType {
+    pub const ALL: [AccountType; 5] = {
+        use AccountType::*;
+        [Asset, Liability, Equity, Income, Expense]
+    };
+
     pub fn grows_by_debit(self) -> bool {
         matches!(self, AccountType::Asset | AccountType::Expense)
     }
@@ -130,6 +137,10 @@ impl Book {
 
     /// The account with this path, this code, or this end of a path, in any letter case.
     pub fn account(&self, wanted: &str) -> Result<Rc<Account>> {
+        self.account_suggesting(wanted, &AccountType::ALL)
+    }
+
+    fn account_suggesting(&self, wanted: &str, types: &[AccountType]) -> Result<Rc<Account>> {
         if let Some(account) = self.account_at(wanted).or_else(|| self.account_with_code(wanted)) {
             return Ok(account);
         }
@@ -149,17 +160,25 @@ impl Book {
                 format!("{} fits more than one account: {}.", quoted(wanted), names.join(", "));
             return Err(Code::Ambiguous.error(message, "Give the whole path."));
         }
-        matching.pop().map(Rc::new).ok_or_else(|| self.no_such_account(wanted))
+        matching.pop().map(Rc::new).ok_or_else(|| self.no_such_account(wanted, types))
     }
 
-    fn no_such_account(&self, wanted: &str) -> Error {
-        let active = "SELECT name FROM balance.account WHERE book_id = $1 AND NOT archived ORDER BY id LIMIT $2";
-        let names: Vec<String> = sql(active, &[&self.id, &MOST_COMPARED]).all();
+    fn no_such_account(&self, wanted: &str, types: &[AccountType]) -> Error {
+        let active = "SELECT name FROM balance.account WHERE book_id = $1 AND type = ANY ($2) AND NOT archived
+                      ORDER BY id LIMIT $3";
+        let names: Vec<String> = sql(active, &[&self.id, &types, &MOST_COMPARED]).all();
         let hint = match closest(wanted, names.iter().map(String::as_str)).join(", ") {
-            near if near.is_empty() => {
-                "list_accounts shows them all; save_account adds one.".to_owned()
+            near if !near.is_empty() => {
+                format!("Did you mean: {near}? Otherwise save_account adds one.")
             }
-            near => format!("Did you mean: {near}? Otherwise save_account adds one."),
+            _ if (1..=MOST_HINT_BYTES).contains(&names.iter().map(|name| name.len() + 2).sum()) => {
+                let paths = account_name::without_headings(names);
+                format!(
+                    "Use one of: {}. If none fits, ask before adding one with save_account.",
+                    paths.join(", ")
+                )
+            }
+            _ => "list_accounts shows them all; save_account adds one.".to_owned(),
         };
         Code::NotFound.error(format!("There is no account {}.", quoted(wanted)), hint)
     }
@@ -168,29 +187,33 @@ impl Book {
     pub fn money_account(&self, wanted: &str) -> Result<Rc<Account>> {
         self.account_that(
             wanted,
-            AccountType::holds_money,
+            &[AccountType::Asset, AccountType::Liability],
             "an asset or liability account, such as a bank account or a card",
         )
     }
 
     /// An income or expense account.
     pub fn category(&self, wanted: &str) -> Result<Rc<Account>> {
-        self.account_that(wanted, AccountType::is_category, "an income or expense account")
+        self.account_that(
+            wanted,
+            &[AccountType::Income, AccountType::Expense],
+            "an income or expense account",
+        )
     }
 
     /// A category of this type.
     pub fn category_of(&self, r#type: AccountType, wanted: &str) -> Result<Rc<Account>> {
-        self.account_that(wanted, |found| found == r#type, &format!("an {type} account"))
+        self.account_that(wanted, &[r#type], &format!("an {type} account"))
     }
 
     fn account_that(
         &self,
         wanted: &str,
-        fits: impl Fn(AccountType) -> bool,
+        types: &[AccountType],
         fitting: &str,
     ) -> Result<Rc<Account>> {
-        match self.account(wanted)? {
-            account if fits(account.r#type) => Ok(account),
+        match self.account_suggesting(wanted, types)? {
+            account if types.contains(&account.r#type) => Ok(account),
             account => Err(Error::invalid(
                 format!("{} is of type {}.", account.name, account.r#type),
                 format!("Name {fitting}; list_accounts shows them."),

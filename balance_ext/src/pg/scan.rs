@@ -187,6 +187,12 @@ impl Scan<'_> {
         self.visit(key, None, visit);
     }
 
+    /// Visits the rows with this key until `visit` answers false, and says whether it did.
+    pub fn stops(&mut self, key: Values, mut visit: impl FnMut(&mut Row) -> bool) -> bool {
+        let stop = |scan: &Self| (!visit(&mut scan.row())).then_some(());
+        self.search(key, None, ScanDirection::ForwardScanDirection, stop).is_some()
+    }
+
     /// Visits every row whose last key column is greater than the one given, the others equal.
     pub fn each_after(&mut self, key: Values, visit: impl FnMut(&mut Row)) {
         self.visit(key, Some(pg_sys::BTGreaterStrategyNumber), visit);

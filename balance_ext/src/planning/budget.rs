@@ -65,7 +65,8 @@ impl Budget {
     }
 }
 
-/// Sets a category's monthly budget, subcategories included, from a month on.
+/// Sets, changes or ends an expense category's monthly budget, subcategories included, from a month
+/// on.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct SetBudget {

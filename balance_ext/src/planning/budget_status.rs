@@ -17,8 +17,9 @@ use crate::tool::Read;
 const USUAL_ROWS: u32 = 100;
 const UNBUDGETED_ROWS: usize = 20;
 
-/// A month's budgets beside its spending, with pace, and the spending that no budget covers. A
-/// budget `within` another is part of that one, and not counted again in the totals.
+/// A month's budgets: spent, remaining (negative if overspent) and pace, and the spending that no
+/// budget covers. A budget `within` another is part of that one, and not counted again in the
+/// totals.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct BudgetStatus {
@@ -71,6 +72,7 @@ enum Pace {
 
 impl Read for BudgetStatus {
     const NAME: &str = "budget_status";
+    const PAGED: &[&str] = &["rows"];
     type Answer = Status;
 
     fn read(self, book: &Book) -> Result<Status> {

@@ -18,15 +18,18 @@ use crate::pg::check_for_cancel;
 use crate::prices::Valuation;
 use crate::tool::Read;
 
+const USUAL_MONTHS: u32 = 6;
 const MOST_MONTHS: i32 = 120;
 const MOST_NAMED: usize = 30;
 
-/// Projects cash less card debt from real balances: posted entries plus recurring items on their
-/// due dates, and the lowest point. Usual unscheduled spending is a separate estimate.
+/// Will the money last? Projects cash less card debt month by month, from real balances, posted
+/// entries and recurring items, with the lowest point. Usual unscheduled spending is a separate
+/// estimate.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Forecast {
-    months: u32,
+    /// How many, from_month included. Default 6.
+    months: Option<u32>,
     /// YYYY-MM. Default: this month.
     from_month: Option<Month>,
     /// Only this account and those below it, in its currency.
@@ -130,7 +133,7 @@ impl Forecast {
     fn span(&self, book: &Book) -> Result<(Month, Month)> {
         let this_month = Month::of(book.today);
         let first = self.from_month.unwrap_or(this_month);
-        let months = i32::try_from(self.months).unwrap_or(i32::MAX);
+        let months = i32::try_from(self.months.unwrap_or(USUAL_MONTHS)).unwrap_or(i32::MAX);
         if months == 0 {
             return Err(balance_core::Error::invalid("`months` is 0.", "Give 1 or more."));
         }

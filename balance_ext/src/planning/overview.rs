@@ -15,8 +15,9 @@ use crate::tool::Read;
 const TOP_CATEGORIES: usize = 10;
 const MOST_DUE_SHOWN: usize = 50;
 
-/// A month's actual income, expenses and net; recurring items `still_due` in it; both together as
-/// `expected`; and the recurring plan `smoothed` over a year.
+/// How a month is going or went: income, expenses, what is left, top categories and the month
+/// before; recurring items `still_due`; both together as `expected`; and the recurring plan
+/// `smoothed` over a year. For other ranges use income_statement.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct MonthlyOverview {

@@ -59,8 +59,9 @@ enum Never {
     None,
 }
 
-/// Plans a recurring expense, income or transfer, or changes the one that `recurring` names. It
-/// never posts: real entries are matched to its due dates.
+/// Plans a recurring expense, income or transfer, such as rent, salary or a subscription, or
+/// changes the one that `recurring` names. It never posts: real entries are matched to its due
+/// dates. A new one needs name, kind, amount, account, every, start, and category or to_account.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct SaveRecurring {
@@ -69,18 +70,18 @@ pub struct SaveRecurring {
     /// Best the payee's, as entries have it.
     name: Option<String>,
     kind: Option<Kind>,
-    /// In the account's currency.
+    /// Positive, in the account's currency.
     amount: Option<Amount>,
     /// That pays or receives; for a transfer, the source.
     account: Option<String>,
     category: Option<String>,
     to_account: Option<String>,
     every: Option<Every>,
-    /// 2 with every week is fortnightly.
+    /// Default 1. 2 with every week is fortnightly.
     interval: Option<u32>,
     /// The first due date.
     start: Option<Date>,
-    /// A date, or "none".
+    /// Its last day, or "none".
     end: Option<End>,
 }
 
@@ -229,7 +230,8 @@ fn check(item: &Item, others: &[Item]) -> Result<()> {
     Ok(())
 }
 
-/// Deletes a recurring item; entries stay. To keep its history, give it an `end` instead.
+/// Deletes a recurring item; entries stay. To stop it from a day on and keep its history, give it
+/// an `end` with save_recurring.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct RemoveRecurring {

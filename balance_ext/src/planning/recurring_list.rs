@@ -15,7 +15,8 @@ use crate::page::{Limit, read_cursor};
 use crate::prices::Valuation;
 use crate::tool::Read;
 
-/// Recurring items with their next unpaid date and monthly_amount: a year's cost over 12.
+/// Lists planned subscriptions, bills, income and transfers, with each one's next unpaid date and
+/// monthly_amount (a year's over 12), and monthly totals.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ListRecurring {
@@ -56,6 +57,7 @@ struct Listed {
 
 impl Read for ListRecurring {
     const NAME: &str = "list_recurring";
+    const PAGED: &[&str] = &["items"];
     type Answer = Listing;
 
     fn read(self, book: &Book) -> Result<Listing> {

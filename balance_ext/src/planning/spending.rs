@@ -12,8 +12,9 @@ use crate::tool::Read;
 const USUAL_BYTES: usize = 20_000;
 const MOST_ROWS: u32 = 1_000;
 
-/// Spending less refunds by category, largest first, beside the period before: one call compares
-/// this month with the last.
+/// Where the money went: spending less refunds in a range of days by category, largest first,
+/// beside the period before, so one call compares a month with the last. For a payee use
+/// search_entries; for income too, income_statement.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct SpendingByCategory {

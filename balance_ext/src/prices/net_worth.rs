@@ -17,8 +17,9 @@ use crate::tool::Read;
 /// With a full history, this many of each keep an answer within 40 KB.
 const MOST_LISTED: usize = 40;
 
-/// Assets less liabilities at a day's own prices, by account and currency. With `from`, also its
-/// history, and how much of the change was saving and how much the market. Unvested shares are not in it.
+/// Net worth: all assets less all debts at a day's prices, by account and currency, without
+/// unvested shares. With `from`, also its history, and how much of the change was saving and how
+/// much the market. For a formal statement use balance_sheet.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct NetWorth {
@@ -27,8 +28,9 @@ pub struct NetWorth {
     as_of: Option<Date>,
     /// Default: the book's.
     currency: Option<CurrencyCode>,
+    /// Start of the history.
     from: Option<Date>,
-    /// Default month.
+    /// Step of the history. Default month.
     by: Option<Interval>,
 }
 

@@ -15,8 +15,8 @@ use crate::tool::{Effect, Write};
 
 const MOST_LISTED: usize = 20;
 
-/// Sets exchange rates and the prices of securities: on `date`, one `commodity` costs `price` in
-/// `currency`. Replaces that day's price. Balance fetches none itself.
+/// Sets exchange rates and the prices of securities: on `date`, one `commodity` (such as USD or a
+/// symbol) costs `price` in `currency`. Replaces that day's price. Balance fetches none itself.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct SetPrices {

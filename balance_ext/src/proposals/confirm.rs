@@ -10,11 +10,13 @@ use crate::access::{Approval, Kind, email_of};
 use crate::call::{Answer, Call};
 use crate::tool::Action;
 
-/// Applies a previewed write. Show the preview first. A person must usually approve: they are
-/// asked, or the error says how. Repeating it returns the same result and writes nothing.
+/// Applies a previewed write, once the person has seen the preview and agreed. They must usually
+/// approve as well: they are asked, or the error says how. Repeating it returns the same result and
+/// writes nothing.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Confirm {
+    /// From the preview.
     proposal: String,
     /// The preview's summary, word for word; with several, all in order.
     summary: Option<String>,

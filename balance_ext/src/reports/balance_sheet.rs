@@ -22,8 +22,9 @@ const MOST_CONVERTED: usize = 100;
 const EARLIER: usize = 0;
 const THIS_YEAR: usize = 1;
 
-/// What is owned and owed at the end of a day, at that day's prices, and the equity, with earnings
-/// and unrealised gains to that day.
+/// The balance sheet: assets, liabilities and equity with totals at the end of a day, at that day's
+/// prices. Equity includes earnings and unrealised gains. For one account's balance use
+/// list_accounts.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct BalanceSheet {

@@ -14,13 +14,15 @@ use crate::tool::Read;
 
 const MOST_NAMED: usize = 30;
 
-/// Money that came into and went out of checking, savings and cash accounts in a range of days, by
-/// the account on the other side. Moves between them are left out; card spending counts when paid.
+/// Past cash flow: opening cash, money in and out by the account on the other side, and closing
+/// cash. Cash is checking, savings, cash and other assets without a kind. Moves between them are
+/// left out; card spending counts when the card is paid.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct CashFlow {
     from: Date,
     to: Date,
+    /// Adds a column for each.
     by: Option<Interval>,
     /// Only this account and those below it, in its currency.
     account: Option<String>,

@@ -10,8 +10,8 @@ use crate::ledger::{AccountType, Book};
 use crate::prices::Valuation;
 use crate::tool::Read;
 
-/// Income, expenses and their difference (profit and loss) for a range of days, by category,
-/// with realised gains on currencies and securities.
+/// Profit and loss: income (revenue), expenses and net income for a range of days, by category,
+/// with realised gains on currencies and securities. Income and expenses are both positive.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct IncomeStatement {

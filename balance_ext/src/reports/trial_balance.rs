@@ -11,7 +11,8 @@ use crate::tool::Read;
 const DEBIT: usize = 0;
 const CREDIT: usize = 1;
 
-/// Every account's balance as a debit or a credit, and whether the two sides agree in each currency.
+/// The accountant's trial balance: each account's balance as a debit or a credit, and whether the
+/// two sides agree in each currency.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct TrialBalance {

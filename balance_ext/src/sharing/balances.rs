@@ -21,11 +21,13 @@ const USUAL_RECORDS: u32 = 10;
 /// Items in each of the other lists.
 const USUAL_ITEMS: u32 = 50;
 
-/// What each friend owes us (negative: we owe them), payments that settle everyone (per currency,
-/// the fewest for up to 18 people), and the latest shared expenses and settlements.
+/// Who owes whom: what each friend owes us (negative: we owe them), payments that settle everyone
+/// (per currency, the fewest for up to 18 people), and the latest shared expenses and settlements
+/// with ids.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct SharedBalances {
+    /// Only this trip or group.
     group: Option<String>,
     limit: Option<u32>,
     cursor: Option<String>,
@@ -72,6 +74,7 @@ impl Shown {
 
 impl Read for SharedBalances {
     const NAME: &str = "shared_balances";
+    const PAGED: &[&str] = &["records"];
     type Answer = Balances;
 
     fn read(self, book: &Book) -> Result<Balances> {

@@ -24,8 +24,9 @@ const MOST_PEOPLE: usize = 100;
 
 text_enum!(Split { Shares = "shares", Percent = "percent", Exact = "exact" });
 
-/// Splits an expense with friends, equally unless `shares` are given. "us" is this household. Only
-/// our share is spending; the rest is owed.
+/// Records a bill shared with friends, whoever paid, split equally unless `shares` are given. "us"
+/// is the person's household. Only our share is spending; the rest is owed. Needs date,
+/// description, amount and paid_by, or else `transaction`.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct AddSharedExpense {
@@ -34,7 +35,7 @@ pub struct AddSharedExpense {
     /// The whole bill.
     amount: Option<Amount>,
     currency: Option<CurrencyCode>,
-    /// For our share.
+    /// Needed if we have a share.
     category: Option<String>,
     /// "us" or a friend's name.
     paid_by: Option<String>,
@@ -44,13 +45,13 @@ pub struct AddSharedExpense {
     participants: Vec<String>,
     /// One for each participant, in order.
     shares: Option<Vec<Amount>>,
-    /// What `shares` are. Default shares.
+    /// What `shares` are. Default shares, as weights.
     split: Option<Split>,
     /// People that "us" counts as in an equal split. Default 1; a group remembers it.
     our_heads: Option<u32>,
     /// A trip or group; created if new.
     group: Option<String>,
-    /// That we paid from.
+    /// Needed if we paid: from where.
     account: Option<String>,
     /// What `account` was charged, if in another currency.
     to_amount: Option<Amount>,

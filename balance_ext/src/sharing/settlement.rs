@@ -15,19 +15,22 @@ use crate::ledger::{Book, Draft, EntryKind};
 use crate::prices::Valuation;
 use crate::tool::Write;
 
-/// Records a payment that clears shared debts, wholly or partly: between "us" and a friend, or two
-/// friends. It is neither income nor spending.
+/// Records that a friend paid us back, we paid a friend, or one friend another: it clears shared
+/// debts, wholly or partly, and is neither income nor spending. Needs date and amount, or else
+/// `transaction`.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct RecordSettlement {
     date: Option<Date>,
+    /// Who paid: "us" or a friend.
     from: String,
+    /// Who received.
     to: String,
     /// Of debt cleared, or as paid: then the book's price converts it.
     amount: Option<Amount>,
     /// Of `amount`.
     currency: Option<CurrencyCode>,
-    /// Ours, that paid or received.
+    /// Ours, that paid or received. Needed with "us".
     account: Option<String>,
     /// What `account` paid or received, if in another currency.
     to_amount: Option<Amount>,

@@ -16,7 +16,8 @@ use crate::tool::Read;
 const BASIS: &str = "Entries by their date, for lines that were recorded with a tax rate. Refunds and reversals count \
     on their own date. For rows booked from a bank statement that is the day of payment. It is not a tax return.";
 
-/// Adds up net amounts and sales tax or VAT by rate, collected on sales and paid on purchases.
+/// Adds up sales tax or VAT by rate, collected on sales and paid on purchases, and the difference.
+/// Counts only what was recorded with a tax_rate. Not income tax, and not a tax return.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct TaxSummary {
