@@ -6,9 +6,10 @@ use std::time::Instant;
 use axum::http::request::Parts;
 use rmcp::model::{
     CacheScope, CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock,
-    Implementation, InitializeRequestParams, InitializeResult, JsonObject, ListResourcesResult,
-    ListToolsResult, PaginatedRequestParams, ReadResourceRequestParams, ReadResourceResponse,
-    ServerCapabilities, ServerConfig, Tool,
+    CustomRequest, CustomResult, ErrorCode, GetPromptRequestParams, GetPromptResponse,
+    Implementation, InitializeRequestParams, InitializeResult, JsonObject, ListPromptsResult,
+    ListResourcesResult, ListToolsResult, PaginatedRequestParams, ReadResourceRequestParams,
+    ReadResourceResponse, ServerCapabilities, ServerConfig, Tool,
 };
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler};
@@ -18,8 +19,9 @@ use super::approval::{Approval, Asked};
 use super::apps;
 use super::files::{self, Folder};
 use super::links::Links;
+use super::{malformed, prompts};
 use crate::database::{Answer, Database, UNAVAILABLE};
-use crate::failure::Result;
+use crate::failure::{Failure, Result};
 
 #[derive(Clone)]
 pub struct Handler {
@@ -55,6 +57,13 @@ impl Handler {
             .ok_or_else(|| ErrorData::internal_error("The request has no key.", None))
     }
 
+    async fn tools(&self, context: &RequestContext<RoleServer>) -> Reply<Vec<Tool>> {
+        let tools = self.database.tools(&self.caller(context)?.key).await;
+        tools.map_err(|failure| {
+            ErrorData::internal_error(failure.message.clone(), Some(json!(failure)))
+        })
+    }
+
     pub(super) async fn run(
         &self,
         caller: &Caller,
@@ -86,7 +95,7 @@ impl ServerHandler for Handler {
     fn get_info(&self) -> ServerConfig {
         let identity = Implementation::new("balance", env!("CARGO_PKG_VERSION"));
         let capabilities = ServerCapabilities::builder().enable_extensions_with(apps::capability());
-        ServerConfig::new(capabilities.enable_resources().enable_tools().build())
+        ServerConfig::new(capabilities.enable_prompts().enable_resources().enable_tools().build())
             .with_server_info(identity.with_title("Balance"))
             .with_instructions(include_str!("instructions.txt"))
     }
@@ -125,10 +134,7 @@ impl ServerHandler for Handler {
         _page: Option<PaginatedRequestParams>,
         context: RequestContext<RoleServer>,
     ) -> Reply<ListToolsResult> {
-        let tools = self.database.tools(&self.caller(&context)?.key).await;
-        let mut tools: Vec<Tool> = tools.map_err(|failure| {
-            ErrorData::internal_error(failure.message.clone(), Some(json!(failure)))
-        })?;
+        let mut tools = self.tools(&context).await?;
         if let Some(folder) = &self.files {
             folder.offer_path(&mut tools);
         }
@@ -137,6 +143,41 @@ impl ServerHandler for Handler {
         }
         // The list depends on the key, so no shared cache may keep it.
         Ok(ListToolsResult::with_all_items(tools).with_cache_scope(CacheScope::Private))
+    }
+
+    async fn list_prompts(
+        &self,
+        _page: Option<PaginatedRequestParams>,
+        context: RequestContext<RoleServer>,
+    ) -> Reply<ListPromptsResult> {
+        let prompts = prompts::list(&self.tools(&context).await?);
+        Ok(ListPromptsResult::with_all_items(prompts).with_cache_scope(CacheScope::Private))
+    }
+
+    async fn get_prompt(
+        &self,
+        request: GetPromptRequestParams,
+        context: RequestContext<RoleServer>,
+    ) -> Reply<GetPromptResponse> {
+        let tools = self.tools(&context).await?;
+        let prompt = prompts::get(&tools, &request.name, request.arguments.unwrap_or_default());
+        prompt.map(Into::into).map_err(invalid_params)
+    }
+
+    /// A request of a known method also comes here if its parameters have the wrong shape.
+    async fn on_custom_request(
+        &self,
+        request: CustomRequest,
+        context: RequestContext<RoleServer>,
+    ) -> Reply<CustomResult> {
+        Err(match &*request.method {
+            malformed::MALFORMED_CALL => {
+                let (key, parameters) = (&self.caller(&context)?.key, request.params.as_ref());
+                invalid_params(malformed::audit_call(&self.database, key, parameters).await)
+            }
+            "prompts/get" => invalid_params(malformed::wrong_shape()),
+            _ => ErrorData::new(ErrorCode::METHOD_NOT_FOUND, request.method, None),
+        })
     }
 
     async fn call_tool(
@@ -186,12 +227,14 @@ impl ServerHandler for Handler {
     }
 }
 
+fn invalid_params(failure: Failure) -> ErrorData {
+    ErrorData::invalid_params(failure.message.clone(), Some(json!(failure)))
+}
+
 fn reply(outcome: Result<Value>) -> Reply<CallToolResponse> {
     match outcome {
         Ok(result) => Ok(CallToolResult::structured(result).into()),
-        Err(failure) if failure.code == "unknown_tool" => {
-            Err(ErrorData::invalid_params(failure.message.clone(), Some(json!(failure))))
-        }
+        Err(failure) if failure.code == "unknown_tool" => Err(invalid_params(failure)),
         Err(failure) => {
             Ok(CallToolResult::error(vec![ContentBlock::text(failure.to_json())]).into())
         }

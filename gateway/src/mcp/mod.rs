@@ -6,6 +6,8 @@ mod files;
 mod handler;
 pub mod http;
 mod links;
+mod malformed;
+mod prompts;
 pub mod stdio;
 
 pub use self::files::Folder;

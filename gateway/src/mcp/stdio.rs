@@ -9,6 +9,7 @@ use rmcp::transport::io::stdio_pipes;
 
 use super::handler::{Caller, Handler};
 use super::links::Links;
+use super::malformed::{Answering, marking_unparsable};
 use super::{Folder, LARGEST_MESSAGE, check_key};
 use crate::database::Database;
 use crate::failure::{Failure, Result};
@@ -20,9 +21,9 @@ pub async fn serve(database: Database, key: String, files: Option<Folder>) -> Re
     let links = Links::on_demand(database.clone());
     let handler = Handler { database, links, caller: Some(Arc::new(Caller::new(key))), files };
     let (input, output) = stdio_pipes();
-    let transport =
-        AsyncRwTransport::new_server(input, output).with_max_line_length(LARGEST_MESSAGE);
-    let service = match handler.serve(transport).await {
+    let transport = AsyncRwTransport::new_server(marking_unparsable(input), output)
+        .with_max_line_length(LARGEST_MESSAGE);
+    let service = match handler.serve(Answering(transport)).await {
         Ok(service) => service,
         Err(ServerInitializeError::ConnectionClosed(_)) => return Ok(()),
         Err(error) => {

@@ -97,7 +97,7 @@ pub fn status(response: &str) -> &str {
 }
 
 /// How many audit rows a tool has with that outcome.
-fn audited(program: &Program, tool: &str, outcome: &str) -> String {
+pub fn audited(program: &Program, tool: &str, outcome: &str) -> String {
     program.sql(&format!(
         "SELECT count(*) FROM balance.audit_log WHERE tool = '{tool}' AND outcome = '{outcome}'"
     ))

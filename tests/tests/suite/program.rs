@@ -154,7 +154,11 @@ pub struct StdioClient {
 
 impl StdioClient {
     pub fn send(&mut self, method: &str, parameters: Value) -> Value {
-        writeln!(self.gateway.stdin.as_ref().unwrap(), "{}", request(method, parameters)).unwrap();
+        self.send_line(&request(method, parameters).to_string())
+    }
+
+    pub fn send_line(&mut self, message: &str) -> Value {
+        writeln!(self.gateway.stdin.as_ref().unwrap(), "{message}").unwrap();
         let mut line = String::new();
         self.answers.read_line(&mut line).unwrap();
         line.parse().unwrap()
