@@ -170,9 +170,20 @@ fn parse_in<T: DeserializeOwned>(call: &Call, book: &Book, arguments: &Value) ->
     })
 }
 
+const PLAIN_WORDS: [(&str, &str); 5] = [
+    (" field", " argument"),
+    ("unknown variant", "unknown value"),
+    ("expected string or map", "expected one of the listed values"),
+    ("expected u32", "expected a whole number"),
+    ("expected i32", "expected a whole number"),
+];
+
 fn parse<T: DeserializeOwned>(call: &Call, arguments: &Value) -> Result<T> {
     let parsed = serde_path_to_error::deserialize(arguments).map_err(|error| {
-        let problem = one_line(&error.inner().to_string().replace(" field", " argument"), 600);
+        let reword =
+            |problem: String, (serdes, plain): (&str, &str)| problem.replace(serdes, plain);
+        let problem =
+            one_line(&PLAIN_WORDS.into_iter().fold(error.inner().to_string(), reword), 600);
         let problem = format!("{}.", problem.trim_end_matches('.'));
         let message = match error.path().iter().len() {
             0 => format!("The arguments do not fit: {problem}"),

@@ -90,12 +90,12 @@ impl FromStr for Date {
 
     fn from_str(text: &str) -> Result<Date> {
         let date = civil::Date::strptime("%Y-%m-%d", text.trim()).map_err(|_| {
-            if let Ok(first) = civil::Date::strptime("%Y-%m-%d", format!("{}-01", text.trim())) {
-                let hint = format!("Give a day of it, from {first} to {}.", first.last_of_month());
-                return Error::invalid(format!("{} is a month, not a day.", quoted(text)), hint);
-            }
-            let message = format!("{} is not a day of the calendar.", quoted(text));
-            Error::invalid(message, "Write dates as year-month-day, such as 2026-03-31.")
+            let month = text.trim().get(..7).and_then(|month| format!("{month}-01").parse().ok());
+            let hint = match month.map(|first: civil::Date| (first, first.last_of_month())) {
+                Some((first, last)) => format!("That month's days are {first} to {last}."),
+                None => "Write dates as year-month-day, such as 2026-03-31.".to_owned(),
+            };
+            Error::invalid(format!("{} is not a day of the calendar.", quoted(text)), hint)
         })?;
         Date::from_civil(date)
     }

@@ -80,13 +80,17 @@ pub fn counted(
 pub fn closest<'a>(wanted: &str, names: impl Iterator<Item = &'a str>) -> Vec<&'a str> {
     let wanted = fold(&one_line(wanted, 255));
     let last = crate::account_name::last_part;
+    // Two changes turn a word of four letters into any other.
+    let tolerance = match last(&wanted).chars().count() {
+        ..=4 => 1,
+        length => (length / 3).max(2),
+    };
     let distance = |name: &str| {
         let name = fold(name);
         let whole = strsim::osa_distance(&wanted, &name);
         let part = strsim::osa_distance(last(&wanted), last(&name));
-        if name.contains(last(&wanted)) { part.min(2) } else { whole.min(part) }
+        if name.contains(last(&wanted)) { part.min(2).min(tolerance) } else { whole.min(part) }
     };
-    let tolerance = (last(&wanted).chars().count() / 3).max(2);
     let mut near: Vec<_> = names.map(|name| (distance(name), name)).collect();
     near.retain(|(distance, _)| *distance <= tolerance);
     near.sort_unstable();
@@ -107,6 +111,8 @@ mod tests {
     fn near_misses_come_first() {
         let names = ["Expenses:Rent", "Expenses:Food:Groceries", "Income:Sales"];
         assert_eq!(closest("grocerys", names.into_iter()), ["Expenses:Food:Groceries"]);
+        assert_eq!(closest("rnet", names.into_iter()), ["Expenses:Rent"]);
+        assert_eq!(closest("bank", ["Friends:Ben", "Big Bank"].into_iter()), ["Big Bank"]);
     }
 
     proptest! {

@@ -40,11 +40,15 @@ pub fn tidy_name(what: &str, given: &str) -> Result<String> {
     Ok(name)
 }
 
+const MOST_NAMED: usize = 20;
+
 /// The error for a name that is not among the `known` ones.
 pub fn unknown<'a>(what: &str, wanted: &str, known: impl Iterator<Item = &'a str>) -> Error {
-    let hint = match closest(wanted, known).join(", ") {
-        near if near.is_empty() => "shared_balances shows the friends and groups.".to_owned(),
-        near => format!("Did you mean: {near}?"),
+    let known = Vec::from_iter(known);
+    let hint = match closest(wanted, known.iter().copied()).join(", ") {
+        near if !near.is_empty() => format!("Did you mean: {near}?"),
+        _ if (1..=MOST_NAMED).contains(&known.len()) => format!("There are: {}.", known.join(", ")),
+        _ => "shared_balances shows the friends and groups.".to_owned(),
     };
     Code::NotFound.error(format!("There is no {what} {}.", quoted(wanted)), hint)
 }

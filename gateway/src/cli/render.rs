@@ -118,6 +118,9 @@ fn split(fields: &Object) -> (String, Vec<String>) {
         let value = &fields[name];
         let body = match value {
             Value::Object(inner) if !is_amounts(inner) => object(inner),
+            Value::Array(items) if items.iter().any(has_grouped_lists) => {
+                blocks(items.iter().map(result))
+            }
             Value::Array(items) if items.iter().any(Value::is_object) => records(items, true),
             Value::Array(items) if items.is_empty() => {
                 facts.push(vec![label(name), "none".to_owned()]);
@@ -148,6 +151,16 @@ fn records(items: &[Value], has_header: bool) -> String {
     };
     let header = has_header.then(|| names.iter().map(|name| label(name)).collect());
     table(header, &items.iter().map(row).collect::<Vec<_>>())
+}
+
+/// Such as a book with its accounts by type, which is too much for a row of a table.
+fn has_grouped_lists(item: &Value) -> bool {
+    let groups = item.as_object().into_iter().flat_map(Object::values).filter_map(Value::as_object);
+    groups.filter(|group| !group.is_empty()).any(|group| {
+        group
+            .values()
+            .all(|list| list.as_array().is_some_and(|list| list.iter().all(Value::is_string)))
+    })
 }
 
 fn is_blank(value: &Value) -> bool {
@@ -182,7 +195,10 @@ fn cell(value: &Value) -> String {
 
 /// Amounts by currency, such as `{"EUR": "12.50"}`.
 fn is_amounts(fields: &Object) -> bool {
-    let is_currency = |name: &str| name.starts_with(|first: char| first.is_ascii_uppercase());
+    let is_currency = |name: &str| {
+        name.starts_with(|first: char| first.is_ascii_uppercase())
+            && !name.contains(char::is_lowercase)
+    };
     fields.iter().all(|(name, value)| is_currency(name) && value.is_string())
 }
 

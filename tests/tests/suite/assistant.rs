@@ -170,11 +170,18 @@ fn a_slip_is_answered_with_what_puts_it_right() {
         (json!({"date": null}), &today),
         (json!({"date": "yesterday"}), &today),
         (json!({"date": "2028-02"}), "2028-02-01 to 2028-02-29"),
+        (json!({"date": "2026-11-31"}), "2026-11-01 to 2026-11-30"),
+        (json!({"kind": true}), "one of the listed values"),
     ] {
         let error = spend(changes);
         assert!(error.contains(expected), "{error}");
     }
     assert!(!spend(json!({"category": "Card"})).contains("Credit Card"));
+
+    book.apply("add_shared_expense", json!({"date": "2026-01-05", "description": "Taxi", "amount": 20, "category": "Travel", "paid_by": "Partner", "participants": ["us", "Partner"], "group": "Kyoto"}));
+    assert!(
+        book.refuses("not_found", "shared_balances", json!({"group": "trip"})).contains("Kyoto")
+    );
 
     assert_eq!(book.call("forecast", json!({}))["months"].as_array().unwrap().len(), 6);
     let pets = book.apply("save_account", json!({"name": "Expenses:Pets:Vet"}));
