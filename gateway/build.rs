@@ -47,22 +47,68 @@ fn embed_extension() -> Result<()> {
     }
 
     let out = PathBuf::from(env::var("OUT_DIR")?);
+    let release = env::var("CARGO_PKG_VERSION")?;
+    let upgrades = upgrades(&release)?;
+    let control = fs::read_to_string("../sql/balance.control")?;
     let mut digest = Sha256::new();
-    for (source, name) in [
-        (build_library(&postgres, &out)?, "library"),
-        ("../sql/balance.control".into(), "control"),
-        ("../sql/extension.sql".into(), "script"),
+    for (bytes, name) in [
+        (fs::read(build_library(&postgres, &out)?)?, "library"),
+        (format!("{control}default_version = '{release}'\n").into(), "control"),
+        (script(&upgrades)?.into(), "script"),
     ] {
-        let bytes = fs::read(&source).map_err(|error| format!("{}: {error}", source.display()))?;
         digest.update(&bytes);
         fs::write(out.join(name), bytes)?;
     }
     let digest = hex::encode(digest.finalize());
     let pg_config = postgres.pg_config();
     println!("cargo::rustc-env=EXTENSION_DIGEST={digest}");
+    let earlier = Vec::from_iter(upgrades.iter().map(|upgrade| upgrade.earlier.as_str()));
+    println!("cargo::rustc-env=EXTENSION_EARLIER={}", earlier.join(" "));
     println!("cargo::rustc-env=EXTENSION_MAJOR={}", postgres.major);
     println!("cargo::rustc-env=EXTENSION_PG_CONFIG={}", pg_config.display());
     Ok(())
+}
+
+/// A file `sql/upgrade/EARLIER--LATER.sql`.
+struct Upgrade {
+    earlier: String,
+    later: String,
+    statements: String,
+}
+
+/// The files as one chain, from this release backwards.
+fn upgrades(release: &str) -> Result<Vec<Upgrade>> {
+    let mut files = Vec::new();
+    for entry in fs::read_dir("../sql/upgrade")? {
+        let entry = entry?;
+        let name = entry.file_name().to_string_lossy().into_owned();
+        let Some(releases) = name.strip_suffix(".sql") else { continue };
+        let (earlier, later) = releases
+            .split_once("--")
+            .ok_or_else(|| format!("Name sql/upgrade/{name} as EARLIER--LATER.sql."))?;
+        let statements = fs::read_to_string(entry.path())?;
+        files.push(Upgrade { earlier: earlier.into(), later: later.into(), statements });
+    }
+    let mut chain: Vec<Upgrade> = Vec::new();
+    while !files.is_empty() {
+        let wanted = chain.last().map_or(release, |upgrade| &upgrade.earlier);
+        let found = files.iter().position(|upgrade| upgrade.later == wanted).ok_or_else(|| {
+            format!("The files in sql/upgrade must form one chain, but none leads to {wanted}.")
+        })?;
+        chain.push(files.swap_remove(found));
+    }
+    Ok(chain)
+}
+
+fn script(upgrades: &[Upgrade]) -> Result<String> {
+    const PLACE: &str = "-- The build puts the files of upgrade/ here.\n";
+    let script = fs::read_to_string("../sql/extension.sql")?;
+    let (before, after) =
+        script.split_once(PLACE).ok_or("sql/extension.sql has no place for the upgrades.")?;
+    let calls = String::from_iter(upgrades.iter().map(|Upgrade { earlier, later, statements }| {
+        format!("CALL pg_temp.upgrade('{earlier}', '{later}', $upgrade$\n{statements}$upgrade$);\n")
+    }));
+    Ok(format!("{before}{calls}{after}"))
 }
 
 fn build_library(postgres: &Installation, out: &Path) -> Result<PathBuf> {

@@ -1,5 +1,6 @@
 -- Roles and functions. The tables are not the extension's: balance.migrate() creates them from
 -- schema/, so that pg_dump restores them before their guards and DROP EXTENSION leaves them.
+-- This is also every update script: it makes the functions what they should be, whatever they were.
 \echo Use "CREATE EXTENSION balance" to load this file. \quit
 
 DO $$
@@ -36,6 +37,8 @@ END $$;
 
 GRANT USAGE ON SCHEMA balance TO balance_owner, balance_engine, balance_client, balance_signin, balance_admin;
 
+CREATE TEMP TABLE declared (id oid);
+
 -- Declares one function: who may call it, and whose rights it runs with (NULL: the caller's).
 -- Without a body it is the library's symbol balance_NAME.
 CREATE PROCEDURE pg_temp.expose(
@@ -44,25 +47,52 @@ CREATE PROCEDURE pg_temp.expose(
 ) LANGUAGE plpgsql AS $$
 DECLARE
     name text := split_part(signature, '(', 1);
-BEGIN
-    EXECUTE format('CREATE FUNCTION balance.%s RETURNS %s %s %s %s %s', signature, result, traits,
+    earlier regprocedure := to_regproc(format('balance.%I', name));
+    definition text := format('CREATE OR REPLACE FUNCTION balance.%s RETURNS %s %s %s %s %s', signature, result, traits,
         CASE WHEN runs_as IS NOT NULL THEN 'SECURITY DEFINER' END,
         CASE WHEN runs_as IS NOT NULL OR body IS NOT NULL THEN 'SET search_path = pg_catalog, pg_temp' END,
         CASE WHEN body IS NULL THEN format('LANGUAGE c AS %L, %L', 'MODULE_PATHNAME', 'balance_' || name)
              ELSE format('LANGUAGE plpgsql AS %L', body) END);
-    EXECUTE format('COMMENT ON FUNCTION balance.%I IS %L', name, comment);
-    EXECUTE format('REVOKE ALL ON FUNCTION balance.%I FROM PUBLIC', name);
-    IF runs_as IS NOT NULL THEN
-        EXECUTE format('ALTER FUNCTION balance.%I OWNER TO %I', name, runs_as);
+BEGIN
+    -- Replacing keeps what depends on a function, but cannot change its result or its parameters.
+    BEGIN
+        EXECUTE definition;
+    EXCEPTION WHEN invalid_function_definition THEN
+        IF earlier IS NULL THEN RAISE; END IF;
+        EXECUTE format('DROP FUNCTION %s', earlier);
+        EXECUTE definition;
+    END;
+    IF earlier IS NOT NULL AND to_regproc(format('balance.%I', name)) IS NULL THEN
+        EXECUTE format('DROP FUNCTION %s', earlier);
     END IF;
-    IF callers IS NOT NULL THEN
-        EXECUTE format('GRANT EXECUTE ON FUNCTION balance.%I TO %s', name, callers);
+    INSERT INTO pg_temp.declared VALUES (format('balance.%I', name)::regproc);
+
+    EXECUTE format('COMMENT ON FUNCTION balance.%I IS %L', name, comment);
+    EXECUTE format('REVOKE ALL ON FUNCTION balance.%I
+        FROM PUBLIC, balance_owner, balance_engine, balance_client, balance_signin, balance_admin', name);
+    EXECUTE format('ALTER FUNCTION balance.%I OWNER TO %I', name, coalesce(runs_as, current_user));
+    IF callers IS NOT NULL OR runs_as IS NOT NULL THEN
+        EXECUTE format('GRANT EXECUTE ON FUNCTION balance.%I TO %s', name, concat_ws(', ', callers, runs_as));
     END IF;
 END $$;
 
-CALL pg_temp.expose('migrate()', 'integer', NULL, NULL,
-    'Creates the tables if they are missing, and returns the schema version. For superusers.',
+-- Versions --------------------------------------------------------------------------------------
+
+CALL pg_temp.expose('migrate()', 'text', NULL, NULL,
+    'Creates the tables, or upgrades them to this release, and returns it. For superusers.',
     'SET search_path = pg_catalog, pg_temp');
+CALL pg_temp.expose('version()', 'text', 'balance_client, balance_signin, balance_admin', NULL,
+    'The release, if the library, the functions and the tables agree on it. Else an error that names the fix.');
+
+-- migrate() runs the steps, not this script: a restored dump has new functions over old tables,
+-- and a table created here would be the extension's.
+CREATE PROCEDURE pg_temp.upgrade(earlier text, later text, script text) LANGUAGE plpgsql AS $$
+BEGIN
+    CALL pg_temp.expose(format('upgrade_from_%s()', replace(earlier, '.', '_')), 'text[]', NULL, NULL,
+        'For migrate(): the next release, and the statements that bring the tables to it.', 'IMMUTABLE',
+        format('BEGIN RETURN ARRAY[%L, %L]; END', later, script));
+END $$;
+-- The build puts the files of upgrade/ here.
 
 -- Tools -----------------------------------------------------------------------------------------
 
@@ -270,4 +300,21 @@ CALL pg_temp.expose('refuse_change()', 'trigger', NULL, NULL, 'Keeps history as 
             USING ERRCODE = '23B06', HINT = 'Use Balance''s functions. A mistake is undone by a reversal.';
     END $$);
 
-DROP PROCEDURE pg_temp.expose;
+-- Functions that only an earlier release had.
+DO $$
+DECLARE
+    retired regprocedure;
+BEGIN
+    FOR retired IN
+        SELECT objid FROM pg_depend
+        WHERE classid = 'pg_proc'::regclass AND refclassid = 'pg_extension'::regclass AND deptype = 'e'
+            AND refobjid = (SELECT oid FROM pg_extension WHERE extname = 'balance')
+            AND objid IN (SELECT oid FROM pg_proc WHERE pronamespace = 'balance'::regnamespace)
+        EXCEPT TABLE pg_temp.declared
+    LOOP
+        EXECUTE format('DROP FUNCTION %s', retired);
+    END LOOP;
+END $$;
+
+DROP PROCEDURE pg_temp.expose, pg_temp.upgrade;
+DROP TABLE pg_temp.declared;

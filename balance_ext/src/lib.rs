@@ -26,3 +26,4 @@ mod signin;
 mod size;
 mod tax;
 mod tool;
+mod version;

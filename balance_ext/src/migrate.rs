@@ -1,10 +1,10 @@
-//! Creating the tables.
+//! Creating the tables, and bringing those of an earlier release up to this one.
 
-use balance_core::{Code, Result};
+use balance_core::Result;
+use balance_core::release::RELEASE;
 
-use crate::pg::{self, Table, export, sql};
-
-const VERSION: i32 = 1;
+use crate::pg::{self, export, sql};
+use crate::version;
 
 macro_rules! schema {
     ($($file:literal),* $(,)?) => {
@@ -12,13 +12,14 @@ macro_rules! schema {
     };
 }
 
-export!(migrate());
-fn migrate() -> Result<i32> {
-    // Two at once would both find no tables.
+export!(any_version migrate());
+fn migrate() -> Result<String> {
+    // Two at once would both find the same work to do.
     pg::lock::exclusive(pg::lock::Kind::Schema, 0, 60);
+    version::check_functions()?;
     if sql("SELECT NOT EXISTS (SELECT FROM pg_class WHERE relname = 'schema_version' AND relnamespace = 'balance'::regnamespace)", &[]).one() {
-        let files = schema![
-            "begin",
+        change_tables(&schema![
+            "version",
             "access",
             "ledger",
             "planning",
@@ -30,32 +31,17 @@ fn migrate() -> Result<i32> {
             "documents",
             "banking",
             "signin",
-            "grants",
-        ];
-        files.into_iter().for_each(pg::run_script);
-        sql("INSERT INTO balance.schema_version VALUES ($1)", &[&VERSION]).run();
+        ]);
+    } else if version::usable_tables()? != RELEASE {
+        change_tables(&[include_str!("../../sql/migrate.sql")]);
     }
-    check_version().map(|()| VERSION)
+    version::admit().map(|()| RELEASE.to_owned())
 }
 
-/// `DROP EXTENSION … CASCADE` leaves the rows, and takes the triggers and policies with it.
-pub fn check_guarded() -> Result<()> {
-    if Table::read(c"book").guards_deletes() {
-        return Ok(());
-    }
-    Err(Code::Internal.error(
-        "The books are here, but their guards were dropped with the extension.",
-        "Move the rows to a new database, as docs/administration.md describes.",
-    ))
-}
-
-pub fn check_version() -> Result<()> {
-    check_guarded()?;
-    match Table::read(c"schema_version").find::<i32>(c"schema_version_key", &[&VERSION]) {
-        Some(_) => Ok(()),
-        None => Err(Code::Internal.error(
-            format!("This database's tables are not version {VERSION}, which this Balance uses."),
-            "Install the release of Balance that made them, or a later one.",
-        )),
-    }
+/// A new table gets the same helpers and the same protection, whichever script made it.
+fn change_tables(scripts: &[&'static str]) {
+    let [begin, grants] = schema!["begin", "grants"];
+    pg::run_script(begin);
+    scripts.iter().copied().for_each(pg::run_script);
+    pg::run_script(grants);
 }

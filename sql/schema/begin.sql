@@ -16,7 +16,3 @@ BEGIN
             FOR EACH ROW EXECUTE FUNCTION balance.announce_change()', one);
     END LOOP;
 END $$;
-
-CREATE TABLE balance.schema_version (version integer NOT NULL);
-COMMENT ON TABLE balance.schema_version IS 'The version of these tables, which balance.migrate() keeps.';
-CREATE UNIQUE INDEX schema_version_key ON balance.schema_version (version);

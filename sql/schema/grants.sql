@@ -2,6 +2,7 @@
 -- balance_owner owns it, row-level security is forced, and its triggers fire in replica mode too.
 -- One with a book_id is readable with the book, and takes the writes that the engine was granted
 -- from callers who may write to the book, unless its file has its own policy for that command.
+-- It runs again after each upgrade.
 DO $$
 DECLARE
     relation record;
@@ -12,11 +13,12 @@ BEGIN
         SELECT oid::regclass AS name, relkind FROM pg_class
         WHERE relnamespace = 'balance'::regnamespace AND relkind IN ('r', 'v')
     LOOP
-        -- ALTER DEFAULT PRIVILEGES may have granted it to anyone.
+        -- ALTER DEFAULT PRIVILEGES may have granted a new one to anyone. A DBA's later grants stay.
         FOR rule IN
             SELECT DISTINCT CASE grantee WHEN 0 THEN 'PUBLIC' ELSE grantee::regrole::text END AS grantee
             FROM pg_class, aclexplode(relacl)
-            WHERE oid = relation.name AND grantee NOT IN (relowner, 'balance_engine'::regrole, 'balance_client'::regrole)
+            WHERE oid = relation.name AND relowner <> 'balance_owner'::regrole
+                AND grantee NOT IN (relowner, 'balance_engine'::regrole, 'balance_client'::regrole)
         LOOP
             EXECUTE format('REVOKE ALL ON %s FROM %s', relation.name, rule.grantee);
         END LOOP;

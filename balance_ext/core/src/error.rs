@@ -51,6 +51,7 @@ codes! {
     TooLarge "too_large" "54000",
     StalePreview "stale_preview" "55B01",
     OpenWork "open_work" "55B02",
+    VersionMismatch "version_mismatch" "55B03",
     Busy "busy" "55P03",
     Internal "internal" "XX000",
 }

@@ -20,6 +20,7 @@ mod pairing;
 pub mod payee_words;
 mod ratio;
 pub mod redirect;
+pub mod release;
 pub mod rollover;
 pub mod schedule;
 pub mod shares;

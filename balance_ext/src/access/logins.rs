@@ -47,7 +47,6 @@ fn unbind_role(login: RoleName) -> Result<()> {
 
 export!(check_login());
 fn check_login() -> Result<()> {
-    crate::migrate::check_version()?;
     let exempt = "SELECT rolsuper OR rolbypassrls FROM pg_roles WHERE rolname = session_user";
     let fault = if sql(exempt, &[]).one() {
         "bypasses row-level security"

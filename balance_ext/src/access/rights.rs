@@ -74,7 +74,6 @@ thread_local! {
 impl Standing {
     pub fn of(caller: &Credential, book: BookId) -> Result<Standing> {
         let read = || {
-            crate::migrate::check_guarded().unwrap_or_else(|error| crate::pg::raise(error));
             let (_, _, role): Membership =
                 Table::read(c"member").find(c"member_pkey", &[&book, &caller.person])?;
             Some(Standing { role: role?, book: Table::read(c"book").find(c"book_pkey", &[&book])? })

@@ -9,7 +9,7 @@ use super::{Account, AccountKind, Book, Entry, Role, holds, limits, totals};
 use crate::access::{Right, Settings, Standing, identity};
 use crate::pg::{Change, Table, export, session};
 
-export!(balances(amounts, currencies));
+export!(any_version balances(amounts, currencies));
 fn balances(amounts: Vec<Amount>, currencies: Vec<CurrencyCode>) -> Result<bool> {
     let paired = amounts.len() == currencies.len();
     balancing::check(currencies.into_iter().zip(amounts)).map(|()| paired)

@@ -84,12 +84,12 @@ impl Needle {
     }
 }
 
-export!(contains(text, folded));
+export!(any_version contains(text, folded));
 fn contains(text: String, folded: String) -> Result<bool> {
     Ok(text::contains(&text, &folded))
 }
 
-export!(fold(text));
+export!(any_version fold(text));
 fn fold(text: String) -> Result<String> {
     Ok(text::fold(&text))
 }

@@ -133,7 +133,7 @@ pub(super) fn each_latest(account: &Account, mut visit: impl FnMut(Key, Amount))
         .each(&[&account.book, &account.id], |row| visit(row.skip(1).read(), row.take()));
 }
 
-export!(days_total(days, first, last));
+export!(any_version days_total(days, first, last));
 fn days_total(days: Bytes, first: i32, last: i32) -> Result<Amount> {
     pg::check_for_cancel();
     Ok(Days::unpack(&days.0).total_of(first.clamp(0, 32) as u8..=last.clamp(0, 32) as u8))

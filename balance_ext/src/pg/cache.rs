@@ -15,7 +15,7 @@ use pgrx::pg_sys::{self, Datum, Oid};
 use super::{Change, Local, Until, export, raise};
 
 /// The table whose invalidation announces a changed row. No kept plan depends on it.
-const SIGNAL: &CStr = c"schema_version";
+pub(super) const SIGNAL: &CStr = c"schema_version";
 const MOST_ROWS: usize = 10_000;
 
 thread_local! {
@@ -50,7 +50,7 @@ pub(super) fn relation_id(name: &'static CStr) -> Oid {
         )
     };
     if id == Oid::INVALID {
-        raise(Code::NotFound.error(
+        raise(Code::VersionMismatch.error(
             format!("The relation balance.{} does not exist.", name.to_string_lossy()),
             "A superuser creates the tables with SELECT balance.migrate().",
         ));
@@ -112,7 +112,7 @@ impl<K: Copy + Hash + Eq, V: Clone> Cache<K, V> {
     }
 }
 
-export!(trigger announce_change);
+export!(any_version trigger announce_change);
 fn announce_change(_: Change) -> Result<()> {
     // SAFETY: the table exists.
     unsafe { pg_sys::CacheInvalidateRelcacheByRelid(relation_id(SIGNAL)) };

@@ -12,12 +12,22 @@ use super::{FromSql, Row, check_for_cancel};
 
 /// Exports `fn name(…) -> Result<T>` as the C symbol `balance_name`, given its parameters' names.
 /// `export!(trigger name)` exports a `fn name(Change) -> Result<()>` for an AFTER ROW trigger.
+///
+/// Each refuses to run on another release's functions or tables. `any_version` is for those that
+/// read no table, which a restore calls in constraints before the tables are whole.
 macro_rules! export {
-    (trigger $name:ident) => {
-        $crate::pg::export!(@symbol $name, |arguments| arguments.trigger($name));
+    (any_version $($function:tt)+) => {
+        $crate::pg::export!(@after Ok(()), $($function)+);
     };
-    ($name:ident($($parameter:ident),*)) => {
-        $crate::pg::export!(@symbol $name, |_arguments| $name($(_arguments.next(stringify!($parameter))?),*));
+    (@after $check:expr, trigger $name:ident) => {
+        $crate::pg::export!(@symbol $name, |arguments| $check.and_then(|()| arguments.trigger($name)));
+    };
+    (@after $check:expr, $name:ident($($parameter:ident),*)) => {
+        $crate::pg::export!(@symbol $name, |_arguments| {
+            let admitted: balance_core::Result<()> = $check;
+            admitted?;
+            $name($(_arguments.next(stringify!($parameter))?),*)
+        });
     };
     (@symbol $name:ident, $body:expr) => {
         #[allow(unsafe_code)]
@@ -35,6 +45,9 @@ macro_rules! export {
                 unsafe { $crate::pg::enter(call, $body) }
             }
         };
+    };
+    ($($function:tt)+) => {
+        $crate::pg::export!(@after $crate::version::admit(), $($function)+);
     };
 }
 pub(crate) use export;

@@ -8,6 +8,7 @@
 mod cache;
 mod function;
 mod insert;
+pub mod installed;
 mod json;
 pub mod lock;
 mod numeric;
@@ -39,4 +40,5 @@ pub extern "C-unwind" fn _PG_init() {
     std::panic::set_hook(Box::new(|_| {}));
     transaction::watch();
     cache::watch();
+    installed::watch();
 }

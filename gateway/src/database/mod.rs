@@ -3,6 +3,7 @@
 mod address;
 mod pool;
 mod snapshot;
+mod version;
 
 use std::error::Error;
 use std::sync::Arc;
@@ -17,6 +18,7 @@ pub use self::address::tls_settings;
 pub use self::pool::UNAVAILABLE;
 use self::pool::{Connector, Pool};
 pub use self::snapshot::Snapshot;
+pub use self::version::MISMATCH;
 use crate::embedded::{Home, Login};
 use crate::failure::{Failure, Result};
 
@@ -226,7 +228,8 @@ impl Database {
         let outcome = match self.query(statement, values.into_iter().chain(more).collect()).await {
             Ok(envelope) => unwrap_envelope(&envelope),
             Err(failure)
-                if [UNAVAILABLE, "not_installed", "forbidden"].contains(&&*failure.code) =>
+                if [UNAVAILABLE, MISMATCH, "not_installed", "forbidden"]
+                    .contains(&&*failure.code) =>
             {
                 Err(failure)
             }

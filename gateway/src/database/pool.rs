@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
+use balance_core::Code;
 use deadpool::managed::{self, Metrics, Object, PoolError, RecycleError, RecycleResult};
 use tokio::sync::Mutex;
 use tokio::time::{sleep, timeout};
@@ -11,7 +12,7 @@ use tokio_postgres::types::{ToSql, Type};
 use tokio_postgres::{Client, Error, Row, Statement};
 
 use super::address::Address;
-use super::describe;
+use super::{describe, version};
 use crate::embedded::Home;
 use crate::failure::{Failure, Result};
 
@@ -64,7 +65,7 @@ impl Connector {
         let cause = match timeout(CONNECT_TIMEOUT, connecting).await {
             Ok(Ok((client, connection))) => {
                 tokio::spawn(connection);
-                return Ok(client);
+                return version::check(&client).await.map(|()| client);
             }
             Ok(Err(error)) => describe(&error),
             Err(_) => "it does not answer".to_owned(),
@@ -91,7 +92,9 @@ impl managed::Manager for Connector {
         loop {
             match (self.connect().await, &self.home) {
                 // More than once, since a server that is recovering turns connections away.
-                (Err(_), Some(home)) if started.elapsed() < CONNECT_TIMEOUT => {
+                (Err(failure), Some(home))
+                    if failure.code == UNAVAILABLE && started.elapsed() < CONNECT_TIMEOUT =>
+                {
                     sleep(Duration::from_millis(50)).await;
                     home.revive().await?;
                 }
@@ -153,7 +156,9 @@ pub async fn query(
         Ok(Err(error)) => Err(failure_from(&error)),
         Err(_) => Err(connection_lost("it does not answer")),
     };
-    if !is_reusable || outcome.as_ref().is_err_and(|failure| failure.code == UNAVAILABLE) {
+    // After an upgrade, only a new connection loads the new library.
+    let is_stale = |failure: &Failure| [UNAVAILABLE, version::MISMATCH].contains(&&*failure.code);
+    if !is_reusable || outcome.as_ref().is_err_and(is_stale) {
         drop(Object::take(client));
     }
     outcome
@@ -189,11 +194,14 @@ pub fn failure_from(error: &Error) -> Failure {
             "The login needs GRANT balance_client, and for `init` and `--as` also balance_admin. \
              That of BALANCE_SIGNIN_URL needs balance_signin.",
         ),
-        SqlState::INVALID_SCHEMA_NAME | SqlState::UNDEFINED_FUNCTION => (
-            "not_installed",
-            "Run `balance install` on the server, then as a superuser: \
+        SqlState::INVALID_SCHEMA_NAME | SqlState::UNDEFINED_FUNCTION | SqlState::UNDEFINED_FILE => {
+            (
+                "not_installed",
+                "Run `balance install` on the server, then as a superuser: \
              CREATE EXTENSION balance; SELECT balance.migrate();",
-        ),
+            )
+        }
+        ref state if state.code() == Code::VersionMismatch.sqlstate() => (version::MISMATCH, ""),
         // Bad data and exceeded limits, as when jsonb cannot hold the arguments.
         ref state if matches!(&state.code()[..2], "22" | "54") => {
             ("invalid_argument", "Correct the arguments.")

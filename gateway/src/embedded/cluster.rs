@@ -77,7 +77,8 @@ pub async fn set_up(home: &Home) -> Result<()> {
     }
     let database = connect(&home.url(SUPERUSER, DATABASE)?).await;
     let database = database.map_err(failed)?;
-    let setup = database.batch_execute(include_str!("setup.sql"));
+    let setup =
+        database.batch_execute(concat!(include_str!("update.sql"), include_str!("setup.sql")));
     setup.await.map_err(failed)
 }
 

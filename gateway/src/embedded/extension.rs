@@ -5,13 +5,16 @@ use std::io::Write;
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
+use balance_core::release::RELEASE;
 use tempfile::NamedTempFile;
 
 use super::installation::Installation;
 use crate::failure::{AtPath, Failure, Result};
 
 pub struct Extension {
-    digest: &'static str,
+    pub digest: &'static str,
+    /// The releases that it can upgrade, between spaces.
+    earlier: &'static str,
     major: &'static str,
     pg_config: &'static str,
     library: &'static [u8],
@@ -22,6 +25,7 @@ pub struct Extension {
 #[cfg(feature = "extension")]
 static BUILT_IN: Option<Extension> = Some(Extension {
     digest: env!("EXTENSION_DIGEST"),
+    earlier: env!("EXTENSION_EARLIER"),
     major: env!("EXTENSION_MAJOR"),
     pg_config: env!("EXTENSION_PG_CONFIG"),
     library: include_bytes!(concat!(env!("OUT_DIR"), "/library")),
@@ -85,19 +89,22 @@ impl Extension {
             true => "balance.dylib",
             false => "balance.so",
         };
-        let script = concat!("balance--", env!("CARGO_PKG_VERSION"), ".sql");
         let extensions = postgres.shared.join("extension");
-        [
-            (postgres.modules.as_path(), library, self.library, 0o755),
-            (&extensions, script, self.script, 0o644),
-            (&extensions, "balance.control", self.control, 0o644),
-        ]
-        .into_iter()
-        .map(|(folder, name, bytes, mode)| {
-            let path = under(root, folder).join(name);
-            replace_file(&path, bytes, mode).map(|()| path)
-        })
-        .collect()
+        // One script serves for all of these. `any` is for another build of the same release.
+        let updates = self.earlier.split_whitespace().chain(["any"]);
+        let scripts = updates
+            .map(|earlier| format!("balance--{earlier}--{RELEASE}.sql"))
+            .chain([format!("balance--{RELEASE}.sql")])
+            .map(|name| (&extensions, name, self.script, 0o644));
+        [(&postgres.modules, library.to_owned(), self.library, 0o755)]
+            .into_iter()
+            .chain(scripts)
+            .chain([(&extensions, "balance.control".to_owned(), self.control, 0o644)])
+            .map(|(folder, name, bytes, mode)| {
+                let path = under(root, folder).join(name);
+                replace_file(&path, bytes, mode).map(|()| path)
+            })
+            .collect()
     }
 }
 

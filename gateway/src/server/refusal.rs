@@ -59,6 +59,11 @@ impl From<Failure> for Refusal {
         if !status.is_server_error() && failure.code != "timeout" {
             return Self::new(status, failure);
         }
+        // It names only releases, and waiting does not mend it.
+        if failure.code == crate::database::MISMATCH {
+            tracing::error!(cause = %failure, fix = failure.hint, "versions differ");
+            return Self::new(status, failure);
+        }
         // The cause goes to the log only: it can name the database, and the caller may be anyone.
         tracing::error!(cause = %failure, "the database is unavailable");
         let message = "The database is unavailable.";

@@ -4,7 +4,7 @@ use askama::Template;
 use axum::http::{StatusCode, header};
 use axum::response::{Html, IntoResponse, Response};
 
-use crate::database::UNAVAILABLE;
+use crate::database::{MISMATCH, UNAVAILABLE};
 use crate::failure::Failure;
 
 pub fn render(page: &impl Template) -> Response {
@@ -74,7 +74,9 @@ pub fn verdict(failure: &Failure) -> (StatusCode, &'static str) {
         "not_found" => (StatusCode::NOT_FOUND, "Not found"),
         "rate_limited" => (StatusCode::TOO_MANY_REQUESTS, "Too many requests"),
         "too_large" => (StatusCode::PAYLOAD_TOO_LARGE, "Too large"),
-        UNAVAILABLE | "not_installed" => (StatusCode::SERVICE_UNAVAILABLE, "Unavailable"),
+        UNAVAILABLE | MISMATCH | "not_installed" => {
+            (StatusCode::SERVICE_UNAVAILABLE, "Unavailable")
+        }
         "internal" => (StatusCode::INTERNAL_SERVER_ERROR, "Something went wrong"),
         _ => (StatusCode::BAD_REQUEST, "That did not work"),
     }
