@@ -7,8 +7,9 @@ use serde_json::json;
 
 use super::destination::Destination;
 use super::output::Output;
+use crate::database::Server;
 use crate::embedded::{self, Home, Login};
-use crate::failure::{AtPath, Result};
+use crate::failure::{AtPath, Failure, Result};
 
 const NEXT_STEPS: &str = "\
 Next, as a superuser, in a UTF8 database:
@@ -16,7 +17,11 @@ Next, as a superuser, in a UTF8 database:
   CREATE EXTENSION balance;
   SELECT balance.migrate();
   CREATE ROLE balance_gateway LOGIN PASSWORD '…' IN ROLE balance_client;
-  ALTER ROLE balance_gateway SET log_parameter_max_length = 0;";
+  ALTER ROLE balance_gateway SET log_parameter_max_length = 0;
+
+Or, in each database that has an earlier release, after a backup:
+
+  BEGIN; ALTER EXTENSION balance UPDATE; SELECT balance.migrate(); COMMIT;";
 
 /// Reach, stop, back up or restore the embedded PostgreSQL under BALANCE_HOME
 #[derive(Subcommand)]
@@ -56,6 +61,13 @@ pub struct Install {
 impl Db {
     pub async fn run(self, output: Output) -> Result<()> {
         let home = Home::from_environment()?;
+        let is_copy = matches!(self, Self::Backup { .. } | Self::Restore { .. });
+        if is_copy && matches!(Server::from_environment()?, Server::External(_)) {
+            return Err(Failure::invalid(
+                "This command is for the embedded server, but BALANCE_DATABASE_URL names another.",
+                "Use pg_dump and pg_restore for that one, or unset the variable.",
+            ));
+        }
         let login = match self {
             Self::Url { admin: true } => Login::Administrator,
             Self::Url { admin: false } => Login::Gateway,

@@ -2,13 +2,27 @@
 
 use std::fs::File;
 use std::process::Stdio;
+use std::time::Duration;
 
-use super::cluster::connect;
+use balance_core::release::{RELEASE, is_later};
+
+use super::client::{Client, connect, run_program};
 use super::extension::Extension;
-use super::{DATABASE, Home, Login, SUPERUSER, server_failure};
-use crate::failure::{AtPath, Failure, Result};
+use super::installation::Installation;
+use super::{DATABASE, Home, Login, SUPERUSER, cluster};
+use crate::database::MISMATCH;
+use crate::failure::{Failure, Result};
 
 const RESTORING: &str = "balance_restoring";
+const DROP_RESTORING: &str = "DROP DATABASE IF EXISTS balance_restoring WITH (FORCE)";
+/// Books, or an application's own tables beside them.
+const ANY_CONTENT: &str = "SELECT FROM balance.book UNION ALL SELECT FROM pg_tables \
+     WHERE schemaname <> ALL ('{balance, information_schema}') AND schemaname !~ '^pg_' LIMIT 1";
+
+pub fn dump(home: &Home, postgres: &Installation, archive: File) -> Result<()> {
+    let url = home.url(SUPERUSER, DATABASE)?;
+    run_program(postgres, "pg_dump", &["--format=custom", &url], Stdio::null(), archive)
+}
 
 impl Home {
     /// Writes one consistent copy of every book.
@@ -17,21 +31,16 @@ impl Home {
             let message = format!("There are no books in {}.", self.path().display());
             return Err(Failure::invalid(message, "Set BALANCE_HOME to where they are."));
         }
-        let url = self.start(Login::Administrator).await?;
-        run("pg_dump", &["--format=custom", &url], Stdio::null(), archive.into())
+        self.start(Login::Administrator).await?;
+        dump(self, &Extension::built_in()?.installation()?, archive)
     }
 
     /// Loads the archive beside the current database, and swaps the two only when it is whole.
-    /// Books that were here are kept in another database, whose name is returned.
+    /// What was here is kept in another database, whose name is returned.
     pub async fn restore(&self, archive: File, replace: bool) -> Result<Option<String>> {
-        let failed = |error| server_failure(self, &crate::database::describe(&error));
-        let current = connect(&self.start(Login::Administrator).await?).await.map_err(failed)?;
-        let state = "SELECT EXISTS (SELECT FROM balance.book), \
-                     'balance_before_' || to_char(clock_timestamp(), 'YYYYMMDD_HH24MISS_MS')";
-        let state = current.query_one(state, &[]).await.map_err(failed)?;
-        let (has_books, kept): (bool, String) = (state.get(0), state.get(1));
-        drop(current);
-        if has_books && !replace {
+        self.start(Login::Administrator).await?;
+        let _turn = self.take_turn().await?;
+        if !replace && connect(self, DATABASE).await?.finds(ANY_CONTENT).await? {
             return Err(Failure::new(
                 "already_exists",
                 format!("{} already has books.", self.path().display()),
@@ -39,64 +48,89 @@ impl Home {
             ));
         }
 
-        let server = connect(&self.url(SUPERUSER, "postgres")?).await.map_err(failed)?;
-        for step in [
-            "DROP DATABASE IF EXISTS balance_restoring WITH (FORCE)",
-            "CREATE DATABASE balance_restoring",
-        ] {
-            server.batch_execute(step).await.map_err(failed)?;
+        let server = connect(self, "postgres").await?;
+        server.run(DROP_RESTORING).await?;
+        server.run("CREATE DATABASE balance_restoring").await?;
+        let swapped = async { Ok((self.load(archive).await?, self.swap(&server).await?)) }.await;
+        if swapped.is_err() {
+            // Otherwise the next restore drops it.
+            let _ = server.run(DROP_RESTORING).await;
         }
-        let url = self.url(SUPERUSER, RESTORING)?;
-        run(
-            "pg_restore",
-            &["--single-transaction", "--dbname", &url],
-            archive.into(),
-            Stdio::null(),
-        )?;
-        let restored = connect(&url).await.map_err(failed)?;
-        restored.batch_execute("SELECT FROM balance.book LIMIT 1").await.map_err(|_| {
-            Failure::invalid(
-                "The archive holds no Balance database.",
-                "Give a file from balance db backup.",
-            )
-        })?;
-        restored.batch_execute(include_str!("setup.sql")).await.map_err(failed)?;
-        // The names are this program's own, and one transaction swaps them.
-        let swap = format!(
-            "SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE datname IN ('{DATABASE}', '{RESTORING}');
-             ALTER DATABASE {DATABASE} RENAME TO {kept}; ALTER DATABASE {RESTORING} RENAME TO {DATABASE}"
-        );
-        server.batch_execute(&swap).await.map_err(failed)?;
-        if !has_books {
-            server.batch_execute(&format!("DROP DATABASE {kept}")).await.map_err(failed)?;
+        let (owner_key, kept): (Option<String>, String) = swapped?;
+        if let Some(key) = owner_key {
+            self.save_owner_key(&key)?;
         }
-        self.renew_owner_key().await?;
-        Ok(has_books.then_some(kept))
+        // Asked only now, since a book may have been made while the archive was loading.
+        if connect(self, &kept).await?.finds(ANY_CONTENT).await? {
+            return Ok(Some(kept));
+        }
+        server.run(&format!("DROP DATABASE {kept} WITH (FORCE)")).await.map(|()| None)
     }
 
-    /// The archive has only hashes of keys, so the first owner gets a new one if theirs is not in it.
-    async fn renew_owner_key(&self) -> Result<()> {
-        let failed = |error| server_failure(self, &crate::database::describe(&error));
-        let database = connect(&self.url(SUPERUSER, DATABASE)?).await.map_err(failed)?;
-        let renew = "SELECT balance.create_key(owner, 'person', 'write') FROM (SELECT owner FROM balance.all_books() LIMIT 1) first
+    /// The archive has only hashes of keys. If the owner's is not among them, this returns a new one.
+    async fn load(&self, archive: File) -> Result<Option<String>> {
+        let postgres = Extension::built_in()?.installation()?;
+        let arguments = ["--single-transaction", "--dbname", &self.url(SUPERUSER, RESTORING)?];
+        run_program(&postgres, "pg_restore", &arguments, archive, Stdio::null())
+            .map_err(with_restore_hint)?;
+
+        let restored = connect(self, RESTORING).await?;
+        match cluster::tables_release(&restored).await? {
+            Some(release) if is_later(&release) => {
+                return Err(Failure::new(
+                    MISMATCH,
+                    format!("The backup is from Balance {release}, and this is only {RELEASE}."),
+                    format!("Nothing was changed. Restore it with Balance {release} or later."),
+                ));
+            }
+            Some(_) => cluster::set_up(&restored).await?,
+            None => {
+                let hint = "Give a file from balance db backup.";
+                return Err(Failure::invalid("The archive holds no Balance database.", hint));
+            }
+        }
+        restored.run("ANALYZE").await?;
+        let renew = "SELECT balance.create_key(owner, 'person', 'write') \
+                     FROM (SELECT owner FROM balance.all_books() LIMIT 1) first \
                      WHERE balance.whoami($1) -> 'ok' = 'false'";
-        match database.query_opt(renew, &[&self.owner_key()?]).await.map_err(failed)? {
-            Some(row) => self.save_owner_key(row.get(0)),
-            None => Ok(()),
+        restored.text(renew, &[&self.owner_key()?]).await
+    }
+
+    /// Returns the new name of the database that was in use.
+    async fn swap(&self, server: &Client) -> Result<String> {
+        let kept =
+            format!("balance_before_{}", jiff::Timestamp::now().strftime("%Y%m%d_%H%M%S_%3f"));
+        let find = "SELECT oid::text FROM pg_database WHERE datname = 'balance'";
+        let (in_use, other) = (server.text(find, &[]).await?, connect(self, "postgres").await?);
+        // Gateways reconnect at once. Only while the rename waits for them are they kept out.
+        let disconnect = async {
+            let all = "SELECT count(pg_terminate_backend(pid))::text FROM pg_stat_activity \
+                       WHERE datid::text = $1";
+            while other.text(all, &[&in_use]).await.is_ok() {
+                tokio::time::sleep(Duration::from_millis(20)).await;
+            }
+            std::future::pending().await
+        };
+        // The names are this program's own, and one transaction swaps them.
+        let swap = format!(
+            "ALTER DATABASE {DATABASE} RENAME TO {kept}; ALTER DATABASE {RESTORING} RENAME TO {DATABASE}"
+        );
+        tokio::select! {
+            swapped = server.run(&swap) => swapped.map(|()| kept),
+            never = disconnect => never,
         }
     }
 }
 
-fn run(name: &str, arguments: &[&str], input: Stdio, output: Stdio) -> Result<()> {
-    let program = Extension::built_in()?.installation()?.programs.join(name);
-    let mut command = std::process::Command::new(&program);
-    let ended = command.args(arguments).stdin(input).stdout(output).output().at(&program)?;
-    if ended.status.success() {
-        return Ok(());
-    }
-    let cause = String::from_utf8_lossy(&ended.stderr);
-    Err(Failure::invalid(
-        cause.trim(),
-        "The books are as they were. Fix that and run the command again.",
-    ))
+fn with_restore_hint(failure: Failure) -> Failure {
+    let has = |text: &str| failure.message.contains(text);
+    let fix = if has("role \"") && has("\" does not exist") {
+        "A backup holds no logins. Make that one first, with CREATE ROLE in \
+         psql \"$(balance db url --admin)\"."
+    } else if has("unsupported version") {
+        "A newer PostgreSQL wrote the backup. Restore it with a Balance that was built for that one."
+    } else {
+        "Give a whole file from balance db backup, of this release or an earlier one."
+    };
+    Failure { hint: Some(format!("The books are as they were. {fix}")), ..failure }
 }

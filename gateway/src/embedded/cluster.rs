@@ -3,12 +3,11 @@
 use std::fs::{self, File};
 use std::io::Write;
 
-use tokio_postgres::{Client, NoTls};
-
-use super::home::Home;
+use super::client::{Client, connect};
+use super::home::{self, Home};
 use super::installation::Installation;
 use super::operator::Operator;
-use super::{DATABASE, SUPERUSER, mirror, server_failure};
+use super::{DATABASE, SUPERUSER, mirror};
 use crate::failure::{AtPath, Failure, Result};
 
 /// Letter case beyond ASCII, for search. Sorting stays bytewise, which no system update changes.
@@ -44,46 +43,32 @@ pub fn create(home: &Home, postgres: &Installation, operator: &Operator) -> Resu
     let mut file = File::options().append(true).open(&settings).at(&settings)?;
     file.write_all(include_bytes!("settings.conf")).and_then(|()| file.sync_all()).at(&settings)?;
     fs::rename(&unfinished, home.data()).at(&unfinished)?;
-    File::open(home.private()).and_then(|folder| folder.sync_all()).at(&home.private())
+    home::sync(&home.private())
 }
 
-pub fn check_version(home: &Home, postgres: &Installation) -> Result<()> {
-    let path = home.data().join("PG_VERSION");
-    let found = fs::read_to_string(&path).at(&path)?;
-    let found = found.trim();
-    if found == postgres.major.to_string() {
+/// Connects to the database of the books, which it creates if need be.
+pub async fn database(home: &Home) -> Result<Client> {
+    let server = connect(home, "postgres").await?;
+    if !server.finds("SELECT FROM pg_database WHERE datname = 'balance'").await? {
+        server.run("CREATE DATABASE balance").await?;
+    }
+    connect(home, DATABASE).await
+}
+
+/// Read directly, since the extension's functions refuse another release's tables.
+pub async fn tables_release(database: &Client) -> Result<Option<String>> {
+    match database.finds("SELECT WHERE to_regclass('balance.schema_version') IS NOT NULL").await? {
+        true => database.text("SELECT version::text FROM balance.schema_version", &[]).await,
+        false => Ok(None),
+    }
+}
+
+/// Creates or updates the extension, its tables and the gateway's logins, in one transaction.
+/// A standby gets all that from its primary.
+pub async fn set_up(database: &Client) -> Result<()> {
+    if database.finds("SELECT WHERE pg_is_in_recovery()").await? {
         return Ok(());
     }
-    Err(Failure::new(
-        "unsupported",
-        format!(
-            "The books in {} are in PostgreSQL {found}'s format, and this build is for {}.",
-            home.path().display(),
-            postgres.major
-        ),
-        format!("Build Balance with PG_CONFIG set to PostgreSQL {found}'s pg_config."),
-    ))
-}
-
-/// Creates or updates the database, the extension, its tables and the gateway's login.
-pub async fn set_up(home: &Home) -> Result<()> {
-    let failed = |error| server_failure(home, &crate::database::describe(&error));
-    let server = connect(&home.url(SUPERUSER, "postgres")?).await;
-    let server = server.map_err(failed)?;
-    let find = "SELECT FROM pg_database WHERE datname = 'balance'";
-    if server.execute(find, &[]).await.map_err(failed)? == 0 {
-        let create = server.batch_execute("CREATE DATABASE balance");
-        create.await.map_err(failed)?;
-    }
-    let database = connect(&home.url(SUPERUSER, DATABASE)?).await;
-    let database = database.map_err(failed)?;
-    let setup =
-        database.batch_execute(concat!(include_str!("update.sql"), include_str!("setup.sql")));
-    setup.await.map_err(failed)
-}
-
-pub async fn connect(url: &str) -> std::result::Result<Client, tokio_postgres::Error> {
-    let (client, connection) = tokio_postgres::connect(url, NoTls).await?;
-    tokio::spawn(connection);
-    Ok(client)
+    let begin = "SET TRANSACTION ISOLATION LEVEL READ COMMITTED; SET LOCAL statement_timeout = 0;";
+    database.run(&[begin, include_str!("update.sql"), include_str!("setup.sql")].concat()).await
 }

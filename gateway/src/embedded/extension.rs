@@ -1,8 +1,8 @@
 //! The extension's files, as the build script put them into this binary.
 
-use std::fs::{self, Permissions};
+use std::fs::Permissions;
 use std::io::Write;
-use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use balance_core::release::RELEASE;
@@ -47,12 +47,8 @@ impl Extension {
         })
     }
 
-    /// Changes when the extension is rebuilt or PostgreSQL is updated. Starts no process,
-    /// since every launch asks.
-    pub fn fingerprint(&self) -> String {
-        let server = fs::metadata(Path::new(self.pg_config).with_file_name("postgres"));
-        let server = server.map(|file| (file.len(), file.mtime()));
-        format!("{} {:?}", self.digest, server.ok())
+    pub fn major(&self) -> u32 {
+        self.major.parse().expect("the build script wrote a number")
     }
 
     /// The PostgreSQL that this was built for, or another of the same major version.
@@ -69,7 +65,7 @@ impl Extension {
     }
 
     fn fits(&self, postgres: &Installation) -> bool {
-        postgres.major.to_string() == self.major
+        postgres.major == self.major()
     }
 
     /// Writes the files where `postgres` would look for them if it lay under `root`.

@@ -53,8 +53,16 @@ impl Home {
         self.file("data")
     }
 
+    /// The books in a newer PostgreSQL's format, just before they become the data folder.
+    pub(super) fn moved_data(&self) -> PathBuf {
+        self.file("data-moved")
+    }
+
     pub fn has_database(&self) -> bool {
-        self.data().try_exists().unwrap_or(true)
+        // The data folder again, as the other may have just been renamed to it.
+        [self.data(), self.moved_data(), self.data()]
+            .iter()
+            .any(|folder| folder.try_exists().unwrap_or(true))
     }
 
     pub fn owner_key(&self) -> Result<Option<String>> {
@@ -110,6 +118,11 @@ impl Home {
         let status = fs::read_to_string(self.data().join("postmaster.pid")).ok()?;
         Some(status.lines().nth(index)?.trim().to_owned())
     }
+}
+
+/// Makes the renames in a folder survive a power cut.
+pub fn sync(folder: &Path) -> Result<()> {
+    fs::File::open(folder).and_then(|folder| folder.sync_all()).at(folder)
 }
 
 /// Creates a folder that only this user can enter, or checks that it is one.

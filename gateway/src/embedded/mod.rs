@@ -1,20 +1,25 @@
 //! A private PostgreSQL under `BALANCE_HOME`, started when needed and shared by every launch.
 
 mod backup;
+mod client;
 mod cluster;
 mod extension;
 mod home;
 mod installation;
+mod installed;
+mod major;
 mod mirror;
 mod operator;
 mod process;
+mod upgrade;
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
 use tokio::runtime::Handle;
+use tokio::task::spawn_blocking;
 
-use self::extension::{Extension, replace_file};
+use self::extension::Extension;
 pub use self::home::Home;
 use self::installation::Installation;
 use self::operator::Operator;
@@ -22,8 +27,6 @@ use crate::failure::{AtPath, Failure, Result};
 
 const DATABASE: &str = "balance";
 const SUPERUSER: &str = "postgres";
-/// Holds the fingerprint of the extension that was last set up without error.
-const INSTALLED: &str = "installed";
 
 #[derive(Clone, Copy)]
 pub enum Login {
@@ -37,7 +40,7 @@ impl Home {
     pub async fn start(&self, login: Login) -> Result<String> {
         let extension = Extension::built_in()?;
         home::create_private(&self.private())?;
-        if !(self.is_current(extension) && process::is_ready(self)) {
+        if !(installed::is_current(self, extension) && process::is_ready(self)) {
             self.exclusively(|home| home.bring_up(extension)).await?;
         }
         let login = match login {
@@ -65,59 +68,77 @@ impl Home {
         if !self.has_database() {
             return Ok(false);
         }
-        self.exclusively(|home| {
-            let was_running = process::stop(home)?;
-            mirror::remove(&Operator::of(home)?.mirror(home)?)?;
-            Ok(was_running)
-        })
-        .await
+        self.exclusively(Self::shut_down).await
     }
 
-    /// Launches take turns, so that two at once end up with one server.
+    fn shut_down(&self) -> Result<bool> {
+        let was_running = process::stop(self)?;
+        major::discard(self)?;
+        mirror::remove(&Operator::of(self)?.mirror(self)?)?;
+        Ok(was_running)
+    }
+
+    /// Launches take turns, so that two at once end up with one server. This one's turn lasts
+    /// until the file is closed.
+    async fn take_turn(&self) -> Result<File> {
+        let path = self.file("launch.lock");
+        let turn = File::create(&path).at(&path)?;
+        let waiting = spawn_blocking(move || turn.lock().map(|()| turn).at(&path));
+        waiting.await.map_err(Failure::internal)?
+    }
+
     async fn exclusively<T: Send + 'static>(
         &self,
         work: impl FnOnce(&Self) -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        let home = self.clone();
-        tokio::task::spawn_blocking(move || {
-            let path = home.file("launch.lock");
-            let turn = File::create(&path).at(&path)?;
-            turn.lock().at(&path)?;
-            work(&home)
-        })
-        .await
-        .map_err(Failure::internal)?
-    }
-
-    fn is_current(&self, extension: &Extension) -> bool {
-        fs::read_to_string(self.file(INSTALLED)).is_ok_and(|found| found == extension.fingerprint())
+        let (home, turn) = (self.clone(), self.take_turn().await?);
+        // The turn goes with the work, which continues if the caller stops waiting.
+        let working = spawn_blocking(move || (work(&home), turn).0);
+        working.await.map_err(Failure::internal)?
     }
 
     fn bring_up(&self, extension: &Extension) -> Result<()> {
-        let is_current = self.is_current(extension) && self.has_database();
+        major::discard(self)?;
+        major::finish(self)?;
+        let is_current = installed::is_current(self, extension);
         if process::settle(self)? && is_current {
             return Ok(());
         }
-        let postgres = extension.installation()?;
+        upgrade::refuse_later(self, installed::release(self).as_deref())?;
+        let (postgres, older) = major::choose(self, extension)?;
         let operator = Operator::of(self)?;
-        if !is_current {
-            replace_file(&self.file(INSTALLED), b"", 0o600)?;
+        if is_current && older.is_none() {
+            return self.restart(&postgres, extension, &operator, &[]);
         }
+
+        installed::begin_change(self)?;
         if !self.has_database() {
             cluster::create(self, &postgres, &operator)?;
         }
-        cluster::check_version(self, &postgres)?;
-        // Backends keep the library that they loaded, so a new one takes a restart.
+        if let Some(older) = older {
+            major::move_books(self, extension, [&older, &postgres], &operator)?;
+        }
+        self.restart(&postgres, extension, &operator, &[])?;
+        if let Err(failure) = Handle::current().block_on(upgrade::run(self, &postgres)) {
+            // A gateway of the books' own release then starts the server again, with its library.
+            let _ = process::stop(self);
+            return Err(failure);
+        }
+        installed::end_change(self, extension, &postgres)
+    }
+
+    /// Backends keep the library that they loaded, so a new one takes a restart.
+    fn restart(
+        &self,
+        postgres: &Installation,
+        extension: &Extension,
+        operator: &Operator,
+        options: &[&str],
+    ) -> Result<()> {
         process::stop(self)?;
         operator.claim_mirror(self)?;
-        let mirror = mirror::build(&operator.mirror(self)?, &postgres, extension)?;
-        process::start(self, &mirror, &operator)?;
-        if !is_current {
-            Handle::current().block_on(cluster::set_up(self))?;
-            let fingerprint = extension.fingerprint();
-            replace_file(&self.file(INSTALLED), fingerprint.as_bytes(), 0o600)?;
-        }
-        Ok(())
+        let mirror = mirror::build(&operator.mirror(self)?, postgres, extension)?;
+        process::start(self, &mirror, operator, options)
     }
 }
 

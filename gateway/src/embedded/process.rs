@@ -67,7 +67,7 @@ pub fn settle(home: &Home) -> Result<bool> {
     })
 }
 
-pub fn start(home: &Home, mirror: &Mirror, operator: &Operator) -> Result<()> {
+pub fn start(home: &Home, mirror: &Mirror, operator: &Operator, options: &[&str]) -> Result<()> {
     let program = mirror.program.as_path();
     // A pipe of the caller's that the server kept open would never signal its end.
     close_fds::set_fds_cloexec_threadsafe(3, &[]);
@@ -91,6 +91,7 @@ pub fn start(home: &Home, mirror: &Mirror, operator: &Operator) -> Result<()> {
         .args([Path::new("-k"), socket_folder])
         .args(["-c", MARK])
         .args(&mirror.options)
+        .args(options)
         .stdout(log.try_clone().at(program)?)
         .stderr(log)
         .process_group(0)

@@ -1,0 +1,198 @@
+//! Moves the books to a newer major version of PostgreSQL, which cannot read an older one's files.
+
+use std::cmp::Ordering;
+use std::fs::{self, File};
+use std::io::{BufRead, BufReader, Seek};
+use std::os::unix::fs::FileExt;
+use std::process::Stdio;
+
+use tokio::runtime::Handle;
+
+use super::client::run_program;
+use super::extension::{Extension, replace_file};
+use super::home::{self, Home};
+use super::installation::Installation;
+use super::mirror::{self, Mirror};
+use super::operator::Operator;
+use super::{SUPERUSER, cluster, installed, process};
+use crate::failure::{AtPath, Failure, Result};
+
+/// Running gateways must reach neither server: a write after the dump would be lost.
+/// The port only names the socket.
+const SECLUDED: [&str; 2] = ["--port=1", "--listen_addresses="];
+/// The settings that the owner may have changed.
+const SETTINGS: [&str; 3] = ["postgresql.auto.conf", "pg_hba.conf", "pg_ident.conf"];
+
+/// The PostgreSQL to run, and the one to move the books from if they are in an older format.
+/// It changes nothing, so a refusal leaves a running server to the build that started it.
+pub fn choose(home: &Home, extension: &Extension) -> Result<(Installation, Option<Installation>)> {
+    if !home.has_database() {
+        return Ok((extension.installation()?, None));
+    }
+    let path = home.data().join("PG_VERSION");
+    let format: u32 = fs::read_to_string(&path)
+        .and_then(|text| text.trim().parse().map_err(std::io::Error::other))
+        .at(&path)?;
+    let built_for = extension.major();
+    let own = match extension.installation() {
+        Ok(postgres) if built_for == format => return Ok((postgres, None)),
+        own => own,
+    };
+    let last_used = installed::pg_config(home).and_then(|path| Installation::at(&path).ok());
+    let reader = (last_used.into_iter().chain(Installation::all()))
+        .find(|postgres| postgres.major == format && postgres.has_server());
+
+    let refuse = |cause: String, fix: String| {
+        let books = home.path().display();
+        let message = format!("The books in {books} are in PostgreSQL {format}'s format, {cause}.");
+        Err(Failure::new("unsupported", message, format!("Nothing was changed. {fix}")))
+    };
+    let other_build = format!("and this build is for {built_for}");
+    let rebuild = |reader: &Installation| {
+        let pg_config = reader.pg_config();
+        format!("Use a build for {format}: PG_CONFIG={} make build", pg_config.display())
+    };
+    let reinstall = format!(
+        "Install it again (apt install postgresql-{format}, brew install postgresql@{format}, \
+         or put its pg_config first on PATH)"
+    );
+    match (reader, own) {
+        (Some(reader), _) if built_for == format => Ok((reader, None)),
+        (None, _) => refuse(
+            "and that version is not installed".into(),
+            match built_for.cmp(&format) {
+                Ordering::Less => format!("{reinstall}, and use a build for it."),
+                Ordering::Equal => format!(
+                    "{reinstall}. To leave it for good, then run a build for the newer version, \
+                     which moves the books: PG_CONFIG=/path/to/its/pg_config make build"
+                ),
+                Ordering::Greater => format!(
+                    "{reinstall} and repeat this command, which moves the books to {built_for}. \
+                     After that you can remove it."
+                ),
+            },
+        ),
+        (Some(reader), _) if built_for < format => refuse(other_build, rebuild(&reader)),
+        (Some(reader), Err(_)) => {
+            refuse(format!("{other_build}, which is not installed"), rebuild(&reader))
+        }
+        (Some(_), Ok(_)) if home.data().join("standby.signal").exists() => refuse(
+            other_build,
+            "This is a standby: move its primary first, then copy that again.".into(),
+        ),
+        (Some(reader), Ok(postgres)) => Ok((postgres, Some(reader))),
+    }
+}
+
+/// Loads a dump of every database and role into a new data folder, and only then swaps the two.
+pub fn move_books(
+    home: &Home,
+    extension: &Extension,
+    [old, new]: [&Installation; 2],
+    operator: &Operator,
+) -> Result<()> {
+    process::stop(home)?;
+    let copied = copy(home, extension, [old, new], operator);
+    let cleared = process::stop(home).and_then(|_| discard(home));
+    copied.and(cleared).map_err(|failure| {
+        Failure::new(
+            "upgrade_failed",
+            format!(
+                "Could not move the books from PostgreSQL {} to {}. {failure}",
+                old.major, new.major
+            ),
+            format!(
+                "They are as they were. Fix that and repeat the command, or use a build for {}: \
+                 PG_CONFIG={} make build",
+                old.major,
+                old.pg_config().display()
+            ),
+        )
+    })?;
+
+    let mut kept = home.file(&format!("data-{}", old.major));
+    while kept.exists() {
+        kept.as_mut_os_string().push("-again");
+    }
+    fs::rename(home.data(), &kept).at(&kept)?;
+    finish(home)?;
+    let (old, new, kept) = (old.major, new.major, kept.display());
+    tracing::warn!("moved the books from PostgreSQL {old} to {new}; the old files are in {kept}");
+    Ok(())
+}
+
+fn copy(
+    home: &Home,
+    extension: &Extension,
+    [old, new]: [&Installation; 2],
+    operator: &Operator,
+) -> Result<()> {
+    let workshop = workshop(home)?;
+    home::create_private(&workshop.private())?;
+
+    // A dump calls none of the extension's functions, so the old server needs no library.
+    let plain = Mirror { program: old.programs.join("postgres"), options: Vec::new() };
+    process::start(home, &plain, operator, &SECLUDED)?;
+    let mut dump = tempfile::tempfile_in(workshop.path()).at(workshop.path())?;
+    let arguments = ["--dbname", &home.url(SUPERUSER, "postgres")?];
+    let output = dump.try_clone().at(workshop.path())?;
+    run_program(new, "pg_dumpall", &arguments, Stdio::null(), output)?;
+    skip_superuser(&mut dump).at(workshop.path())?;
+
+    cluster::create(&workshop, new, operator)?;
+    for name in SETTINGS {
+        let (from, to) = (home.data().join(name), workshop.data().join(name));
+        fs::read(&from).at(&from).and_then(|text| replace_file(&to, &text, 0o644))?;
+    }
+    workshop.restart(new, extension, operator, &SECLUDED)?;
+    let arguments = ["-Xq", "-vON_ERROR_STOP=1", &workshop.url(SUPERUSER, "postgres")?];
+    run_program(new, "psql", &arguments, dump, Stdio::null())?;
+    // Here, so that a failed upgrade of the tables also leaves the books where they were.
+    Handle::current().block_on(async {
+        let database = cluster::database(&workshop).await?;
+        cluster::set_up(&database).await?;
+        database.run("VACUUM ANALYZE").await
+    })?;
+    process::stop(&workshop)?;
+    fs::rename(workshop.data(), home.moved_data()).at(&home.moved_data())?;
+    home::sync(&home.private())
+}
+
+/// The new cluster has its superuser already, and any other error must stop the load.
+fn skip_superuser(dump: &mut File) -> std::io::Result<()> {
+    let creation = format!("CREATE ROLE {SUPERUSER};");
+    dump.rewind()?;
+    let mut place = 0;
+    for line in BufReader::new(&*dump).split(b'\n') {
+        let line = line?;
+        if line == creation.as_bytes() {
+            dump.write_all_at(b"--", place)?;
+            break;
+        }
+        place += line.len() as u64 + 1;
+    }
+    dump.rewind()
+}
+
+fn workshop(home: &Home) -> Result<Home> {
+    Home::at(&home.file("moving"))
+}
+
+/// Clears away the second server, also one that an interrupted move left running.
+pub fn discard(home: &Home) -> Result<()> {
+    let workshop = workshop(home)?;
+    if workshop.private().exists() {
+        workshop.shut_down()?;
+    }
+    mirror::remove(workshop.path())
+}
+
+/// Completes a move whose old folder is already set aside. Until then, that one may be written to.
+pub fn finish(home: &Home) -> Result<()> {
+    let moved = home.moved_data();
+    if !moved.exists() || home.data().try_exists().at(&home.data())? {
+        return mirror::remove(&moved);
+    }
+    fs::rename(&moved, home.data()).at(&moved)?;
+    home::sync(&home.private())
+}
