@@ -7,7 +7,7 @@ PYTHON_TOOLS := $(VENV)/installed
 NODE := $(TARGET)/node
 NODE_TOOLS := $(NODE)/installed
 
-.PHONY: build package demo test lint bench
+.PHONY: build package demo test test-versions lint bench
 
 # The optimised binary, at target/release/balance.
 build:
@@ -29,6 +29,11 @@ test: $(PYTHON_TOOLS) $(NODE)/host.bundle.js
 	BALANCE_PROGRAM="$(abspath $(TARGET))/debug/balance" \
 		BALANCE_APP_HOST="$(abspath $(NODE))/host.bundle.js" \
 		$(VENV)/bin/python -B -m unittest discover --verbose tests/clients
+
+# A made-up next release, builds for PostgreSQL 16 and 17, and every test on 18 with books from 15.
+test-versions:
+	@scripts/install-packages test
+	scripts/test-versions
 
 lint: $(PYTHON_TOOLS) $(NODE_TOOLS)
 	@scripts/install-packages lint

@@ -47,6 +47,7 @@ CREATE PROCEDURE pg_temp.expose(
 ) LANGUAGE plpgsql AS $$
 DECLARE
     name text := split_part(signature, '(', 1);
+    owner text := coalesce(runs_as, 'CURRENT_USER');
     earlier regprocedure := to_regproc(format('balance.%I', name));
     definition text := format('CREATE OR REPLACE FUNCTION balance.%s RETURNS %s %s %s %s %s', signature, result, traits,
         CASE WHEN runs_as IS NOT NULL THEN 'SECURITY DEFINER' END,
@@ -70,10 +71,8 @@ BEGIN
     EXECUTE format('COMMENT ON FUNCTION balance.%I IS %L', name, comment);
     EXECUTE format('REVOKE ALL ON FUNCTION balance.%I
         FROM PUBLIC, balance_owner, balance_engine, balance_client, balance_signin, balance_admin', name);
-    EXECUTE format('ALTER FUNCTION balance.%I OWNER TO %I', name, coalesce(runs_as, current_user));
-    IF callers IS NOT NULL OR runs_as IS NOT NULL THEN
-        EXECUTE format('GRANT EXECUTE ON FUNCTION balance.%I TO %s', name, concat_ws(', ', callers, runs_as));
-    END IF;
+    EXECUTE format('ALTER FUNCTION balance.%I OWNER TO %s', name, owner);
+    EXECUTE format('GRANT EXECUTE ON FUNCTION balance.%I TO %s', name, concat_ws(', ', owner, callers));
 END $$;
 
 -- Versions --------------------------------------------------------------------------------------

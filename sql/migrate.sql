@@ -45,7 +45,8 @@ BEGIN
         SELECT p.oid INTO source FROM pg_proc p JOIN pg_roles r ON r.oid = proowner
         WHERE p.oid = to_regproc(format('balance.%I', 'upgrade_from_' || replace(reached, '.', '_'))) AND rolsuper;
         IF source IS NULL THEN
-            RAISE 'Balance % cannot upgrade tables from %.', wanted, reached USING ERRCODE = '55B03',
+            RAISE object_not_in_prerequisite_state USING
+                MESSAGE = format('Balance %s cannot upgrade tables from %s.', wanted, reached),
                 HINT = format('Nothing was changed. Install Balance %s again, or a release that upgrades it.', reached);
         END IF;
         EXECUTE format('SELECT %s', source) INTO step;

@@ -26,6 +26,8 @@ pub struct Server {
     pub home: PathBuf,
     /// The superuser's.
     pub admin_url: String,
+    /// The `balance` that runs its commands.
+    pub program: PathBuf,
     /// Stops the server and removes its files when its standard input closes.
     watchdog: Option<Child>,
 }
@@ -43,10 +45,14 @@ impl Server {
     }
 
     pub fn start() -> Server {
+        Server::start_with(program())
+    }
+
+    pub fn start_with(program: PathBuf) -> Server {
         let home = tempfile::Builder::new().prefix("balance-test-").tempdir().unwrap().keep();
         let watchdog = Command::new("sh")
             .args(["-c", r#"trap '' INT TERM; read -r _; "$0" db stop; rm -rf "$BALANCE_HOME""#])
-            .arg(program())
+            .arg(&program)
             .env("BALANCE_HOME", &home)
             .env_remove("BALANCE_DATABASE_URL")
             .stdin(Stdio::piped())
@@ -54,7 +60,8 @@ impl Server {
             .stderr(Stdio::null())
             .spawn()
             .unwrap();
-        let mut server = Server { home, admin_url: String::new(), watchdog: Some(watchdog) };
+        let mut server =
+            Server { home, admin_url: String::new(), program, watchdog: Some(watchdog) };
         server.resume();
         server
     }
@@ -67,12 +74,12 @@ impl Server {
         admin.run(&format!("CREATE DATABASE {name}"));
         let admin_url = format!("{}/{name}", admin_url.rsplit_once('/').unwrap().0);
         Sql::connect(&admin_url).run(include_str!("../../gateway/src/embedded/setup.sql"));
-        Server { home: PathBuf::new(), admin_url, watchdog: None }
+        Server { home: PathBuf::new(), admin_url, program: program(), watchdog: None }
     }
 
     /// `balance`, on this server and without a key.
     pub fn command(&self) -> Command {
-        let mut command = Command::new(program());
+        let mut command = Command::new(&self.program);
         command
             .env("BALANCE_HOME", &self.home)
             .env_remove("BALANCE_DATABASE_URL")

@@ -124,7 +124,7 @@ fn starts_when_a_reboot_gave_its_process_id_to_another_program() {
 }
 
 #[test]
-fn another_build_restarts_it_once_and_another_major_version_is_refused() {
+fn another_build_restarts_it_once() {
     let (program, key) = Program::with_book();
     let mut client = program.stdio(&key, "");
     let accounts = client.call("list_accounts", json!({}));
@@ -136,42 +136,4 @@ fn another_build_restarts_it_once_and_another_major_version_is_refused() {
     assert_eq!(client.call("list_accounts", json!({})), accounts);
     program.text("db url");
     assert_eq!(program.server_id(), after);
-
-    program.text("db stop");
-    fs::write(program.home.join("postgres/data/PG_VERSION"), "14\n").unwrap();
-    assert!(program.error("db url")["hint"].to_string().contains("PostgreSQL 14"));
-}
-
-#[test]
-fn a_backup_restores_whole_and_never_over_books_unasked() {
-    let (old, new) = (balance_tests::Server::start(), balance_tests::Server::start());
-    let run = |server: &balance_tests::Server, arguments: &[&str]| {
-        let output = server.command().arg("--json").args(arguments).output().unwrap();
-        serde_json::from_slice::<serde_json::Value>(&output.stdout).unwrap()
-    };
-    run(&old, &["init", "--book", "Home", "--currency", "EUR"]);
-    run(
-        &old,
-        &["call", "save_account", r#"{"account": "Cash", "opening_balance": "12"}"#, "--yes"],
-    );
-    let [backup, damaged] =
-        ["books.dump", "damaged.dump"].map(|name| old.home.join(name).to_str().unwrap().to_owned());
-    assert_eq!(run(&old, &["db", "backup", &backup])["ok"], true);
-    let bytes = std::fs::read(&backup).unwrap();
-    std::fs::write(&damaged, &bytes[..bytes.len() / 3]).unwrap();
-
-    let assets = || run(&new, &["call", "balance_sheet"])["result"]["total_assets"].take();
-    assert_eq!(run(&new, &["db", "restore", &backup])["ok"], true);
-    assert_eq!(assets(), "12.00");
-    run(
-        &new,
-        &["call", "save_account", r#"{"account": "Cash", "opening_balance": "99"}"#, "--yes"],
-    );
-    assert_eq!(run(&new, &["db", "restore", &backup])["error"]["code"], "already_exists");
-    assert_eq!(run(&new, &["db", "restore", &damaged, "--replace"])["ok"], false);
-    assert_eq!(assets(), "99.00");
-    assert!(
-        run(&new, &["db", "restore", &backup, "--replace"])["result"]["earlier_books"].is_string()
-    );
-    assert_eq!(assets(), "12.00");
 }

@@ -33,3 +33,4 @@ mod sharing;
 mod signin;
 mod sizes;
 mod tax;
+mod upgrades;

@@ -1,11 +1,11 @@
-//! Behind a pooler, on a standby, and restored from a dump.
+//! Behind a pooler, on a standby, and without the extension.
 
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 
-use balance_tests::{Key, Server, Sql, postgres_program};
+use balance_tests::{Server, Sql, postgres_program};
 use serde_json::json;
 
 use super::Wallets;
@@ -132,71 +132,6 @@ fn views_and_balances_work_on_a_standby() {
     }
     assert_eq!(read("count(*) FROM balance.audit_log WHERE tool = 'transfer'").unwrap(), "1");
     assert_eq!(read("balance.transfer($book, $a, $b, 1)"), Err("25006".into()));
-}
-
-#[test]
-fn a_dump_of_a_locked_book_restores_into_a_new_cluster_with_its_guards() {
-    let (old, new) = (Server::start(), Server::start());
-    let book = balance_tests::Book::on(&old, json!({"name": "Books", "currency": "EUR"}));
-    book.apply("record_transaction", json!({"kind": "income", "date": "2026-01-11", "amount": 119, "tax_rate": 19, "account": "Cash", "category": "Sales", "payee": "Stall"}));
-    book.apply(
-        "reverse_entry",
-        json!({"entry": book.post("2026-01-12", "8.00", "Checking", "Rent")}),
-    );
-    book.apply("import_statement", json!({"account": "Checking", "content": "Date,Description,Amount\n2026-02-05,Kiosk,-5.00\n"}));
-    book.apply("lock_period", json!({"through": "2026-01-31"}));
-    // A cluster that has never seen Balance has none of its roles.
-    let mut admin =
-        Sql::connect(&format!("{}/postgres", new.admin_url.rsplit_once('/').unwrap().0));
-    admin.run("DROP DATABASE balance");
-    let roles =
-        admin.value("SELECT string_agg(rolname, ', ') FROM pg_roles WHERE rolname LIKE 'balance%'");
-    admin.run(&format!("DROP ROLE {roles}"));
-
-    let dump = old.home.join("dump");
-    for (format, restore, options) in [
-        ("plain", "psql", &["-X", "-vON_ERROR_STOP=1", "-f"][..]),
-        ("custom", "pg_restore", &["--exit-on-error", "--jobs=2"][..]),
-    ] {
-        succeeds(
-            Command::new(postgres_program("pg_dump"))
-                .args(["--format", format, &old.admin_url, "--file"])
-                .arg(&dump),
-        );
-        admin.run("DROP DATABASE IF EXISTS balance WITH (FORCE)");
-        admin.run("CREATE DATABASE balance");
-        succeeds(
-            Command::new(postgres_program(restore))
-                .args(["-d", &new.admin_url])
-                .args(options)
-                .arg(&dump),
-        );
-        admin.run("DROP ROLE IF EXISTS balance_gateway; CREATE ROLE balance_gateway LOGIN IN ROLE balance_client");
-
-        let restored = Key::new(&new, &book.secret);
-        let year = json!({"from": "2026-01-01", "to": "2026-12-31"});
-        for (tool, arguments) in [
-            ("trial_balance", json!({})),
-            ("balance_sheet", json!({})),
-            ("income_statement", year.clone()),
-            ("cash_flow", year),
-            ("search_entries", json!({"text": "stall"})),
-            ("search_bank_transactions", json!({})),
-            ("verify_book", json!({})),
-        ] {
-            assert_eq!(
-                restored.call(tool, arguments.clone()),
-                book.call(tool, arguments),
-                "{tool}"
-            );
-        }
-        let expense = |date: &str| json!({"kind": "expense", "date": date, "amount": 1, "account": "Cash", "category": "Rent"});
-        restored.refuses("period_locked", "record_transaction", expense("2026-01-31"));
-        restored.apply("record_transaction", expense("2026-02-01"));
-        assert_eq!(restored.call("verify_book", json!({}))["ok"], true);
-        new.admin().refuses("23B06", "DELETE FROM balance.entry");
-        assert_eq!(new.client().id("SELECT count(*) FROM balance.entries"), 0);
-    }
 }
 
 #[test]
