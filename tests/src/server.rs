@@ -84,10 +84,15 @@ impl Server {
             .env("BALANCE_HOME", &self.home)
             .env_remove("BALANCE_DATABASE_URL")
             .env_remove("BALANCE_KEY");
-        if self.watchdog.is_none() {
+        if !self.is_embedded() {
             command.env("BALANCE_DATABASE_URL", self.url("balance_gateway"));
+            command.env("BALANCE_SIGNIN_URL", self.url("balance_gateway_signin"));
         }
         command
+    }
+
+    pub fn is_embedded(&self) -> bool {
+        self.watchdog.is_some()
     }
 
     fn output(&self, arguments: &[&str]) -> String {

@@ -3,36 +3,19 @@
 use balance_tests::{Book, Server, Sql};
 use serde_json::json;
 
+use crate::cases::{self, Case};
 use crate::history::book_with_history;
 use crate::ledgers::install_baseline;
 use crate::measure::{header, median_milliseconds, milliseconds, process_kilobytes, row};
 
 const RUNS: usize = 31;
 
-fn reads(book: &Book) -> Vec<(&'static str, f64)> {
-    let tools = [
-        ("trial_balance", "trial_balance", json!({"as_of": "2026-09-17"})),
-        ("balance_sheet", "balance_sheet", json!({"as_of": "2026-09-17"})),
-        (
-            "income_statement, nine years",
-            "income_statement",
-            json!({"from": "2017-03-11", "to": "2026-09-17"}),
-        ),
-        (
-            "income_statement, 40 days",
-            "income_statement",
-            json!({"from": "2021-03-11", "to": "2021-04-19"}),
-        ),
-        ("list_accounts", "list_accounts", json!({})),
-        ("search_entries, a register", "search_entries", json!({"account": "Checking"})),
-        ("search_entries, no filter", "search_entries", json!({})),
-        ("search_entries, a text that none has", "search_entries", json!({"text": "quiz"})),
-        ("read_audit_log", "read_audit_log", json!({})),
-    ];
-    let time = |(name, tool, arguments): (_, _, serde_json::Value)| {
-        (name, median_milliseconds(RUNS, || book.call(tool, arguments.clone())))
+fn reads(book: &Book) -> Vec<(String, f64)> {
+    let time = |case: Case| {
+        (case.name, median_milliseconds(RUNS, || book.call(case.tool, case.arguments.clone())))
     };
-    let mut times: Vec<_> = tools.into_iter().map(time).collect();
+    let cases = cases::reads().into_iter().filter(|case| !case.reads_range);
+    let mut times: Vec<_> = cases.map(time).collect();
 
     let mut application = book.application();
     let account =
@@ -50,14 +33,15 @@ fn reads(book: &Book) -> Vec<(&'static str, f64)> {
             ),
         ),
     ] {
-        times.push((name, median_milliseconds(RUNS, || application.run(&query))));
+        times.push((name.to_owned(), median_milliseconds(RUNS, || application.run(&query))));
     }
     times
 }
 
+/// A book of plain entries has the least fixed cost, and so shows growth most.
 pub fn reports(server: &Server) {
-    let small = reads(&book_with_history(server, "business", 10_000));
-    let book = book_with_history(server, "business", 1_000_000);
+    let small = reads(&book_with_history(server, 1_000));
+    let book = book_with_history(server, 1_000_000);
     let large = reads(&book);
 
     install_baseline(server);
@@ -73,16 +57,15 @@ pub fn reports(server: &Server) {
     });
     println!("A GROUP BY over the baseline's two million lines takes {grouped:.0} ms.\n");
 
-    header(&["Milliseconds", "10,000 entries", "1,000,000 entries", "Growth", "GROUP BY takes"]);
-    for (index, ((name, small), (_, large))) in small.into_iter().zip(large).enumerate() {
-        let lead = if index < 3 { format!("{:.0}x", grouped / large) } else { String::new() };
-        row(&[
-            name.to_owned(),
-            format!("{small:.2}"),
-            format!("{large:.2}"),
-            format!("{:.1}x", large / small),
-            lead,
-        ]);
+    header(&["Milliseconds", "1,000 entries", "1,000,000 entries", "Growth"]);
+    let mut rows: Vec<_> = small
+        .into_iter()
+        .zip(large)
+        .map(|((name, small), (_, large))| (large / small, name, small, large))
+        .collect();
+    rows.sort_by(|one, other| other.0.total_cmp(&one.0));
+    for (growth, name, small, large) in rows {
+        row(&[name, format!("{small:.2}"), format!("{large:.2}"), format!("{growth:.1}x")]);
     }
 }
 

@@ -10,12 +10,12 @@ use serde_json::{Value, json};
 
 use crate::measure::{header, median_milliseconds, milliseconds, row};
 
-const RULES: usize = 50;
+pub const RULES: usize = 50;
 const ROWS_PER_DAY: usize = 60;
 const BANK: &str = "Assets:Checking";
 
 /// Letters only, and none is a part of another.
-fn payee(number: usize) -> String {
+pub fn payee(number: usize) -> String {
     let syllables = ["bar", "cor", "del", "fen", "gul", "hom", "jas", "kip"];
     format!("{}{}mart", syllables[number / 8], syllables[number % 8])
 }

@@ -14,7 +14,7 @@ pub fn export(server: &Server) {
     let folder = tempfile::tempdir().unwrap();
     header(&["Entries", "Format", "Seconds", "Peak memory of the command, MB"]);
     for entries in [100_000, 1_000_000] {
-        let book = book_with_history(server, "household", entries);
+        let book = book_with_history(server, entries);
         for format in ["hledger", "beancount", "csv", "xlsx"] {
             let mut peak = None;
             let time = milliseconds(|| peak = exported(&book, format, &folder.path().join("book")));
@@ -42,12 +42,12 @@ pub fn exported(book: &Book, format: &str, path: &Path) -> Option<u64> {
 }
 
 pub fn import_and_scan(server: &Server) {
-    const ROWS: u32 = 100_000;
+    const ROWS: usize = 100_000;
     let new_book =
         || Book::on(server, json!({"name": "New", "currency": "EUR", "chart": "household"}));
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("book.csv");
-    exported(&book_with_history(server, "household", ROWS), "csv", &path);
+    exported(&book_with_history(server, ROWS), "csv", &path);
     let (posted, waiting) = (new_book(), new_book());
     header(&["100,000 rows", "Milliseconds"]);
     let report = |name: &str, time: f64| row(&[name.into(), format!("{time:.0}")]);

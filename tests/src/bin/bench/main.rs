@@ -4,6 +4,9 @@
 //! trust local logins and have the extension installed; the database `balance_bench` is replaced.
 #![allow(clippy::float_arithmetic, reason = "timings are not money")]
 
+mod cases;
+mod clients;
+mod everything;
 mod growth;
 mod history;
 mod household;
@@ -17,19 +20,21 @@ mod transfers;
 
 use balance_tests::Server;
 
-type Section = (&'static str, fn(&Server));
+type Section = (&'static str, fn());
 
+/// Each starts from an empty database.
 const SECTIONS: &[Section] = &[
-    ("transfers", transfers::compare),
-    ("strain", transfers::strain),
-    ("reports", growth::reports),
-    ("plans", household::plans),
-    ("import", importing::compare),
-    ("investments", investments::investments),
-    ("calls", growth::calls),
-    ("export", journal::export),
-    ("journal", journal::import_and_scan),
-    ("http", http::compare),
+    ("transfers", || transfers::compare(&start())),
+    ("strain", || transfers::strain(&start())),
+    ("everything", || everything::compare(start)),
+    ("reports", || growth::reports(&start())),
+    ("launch", || everything::launch(&start())),
+    ("import", || importing::compare(&start())),
+    ("investments", || investments::compare(&start())),
+    ("calls", || growth::calls(&start())),
+    ("export", || journal::export(&start())),
+    ("journal", || journal::import_and_scan(&start())),
+    ("http", || http::compare(&start())),
 ];
 
 fn main() {
@@ -41,13 +46,9 @@ fn main() {
     }
     for (name, run) in SECTIONS {
         if wanted.is_empty() || wanted.iter().any(|wanted| wanted == name) {
-            // Each section starts from an empty database.
-            let server = start();
-            println!(
-                "\n## {name}, on PostgreSQL {}\n",
-                server.admin().value("SHOW server_version")
-            );
-            run(&server);
+            let version = start().admin().value("SHOW server_version");
+            println!("\n## {name}, on PostgreSQL {version}\n");
+            run();
         }
     }
 }

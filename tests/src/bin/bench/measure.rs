@@ -24,6 +24,20 @@ pub fn median_milliseconds<T>(runs: usize, mut work: impl FnMut() -> T) -> f64 {
     median((0..runs).map(|_| milliseconds(&mut work)).collect())
 }
 
+/// The median of `runs` runs, or of as many as start within half a second. Preparing is not timed.
+pub fn typical_milliseconds<T>(
+    runs: usize,
+    prepare: impl Fn() -> T,
+    mut work: impl FnMut(T),
+) -> f64 {
+    let start = Instant::now();
+    let run = |number| {
+        let input = (number == 0 || start.elapsed().as_millis() < 500).then(&prepare)?;
+        Some(milliseconds(|| work(input)))
+    };
+    median((0..runs).map_while(run).collect())
+}
+
 /// Starts a Markdown table.
 pub fn header(titles: &[&str]) {
     println!("| {} |\n|{}", titles.join(" | "), " --- |".repeat(titles.len()));
