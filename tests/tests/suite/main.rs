@@ -32,5 +32,6 @@ mod reports;
 mod sharing;
 mod signin;
 mod sizes;
+mod simulation;
 mod tax;
 mod upgrades;
