@@ -180,11 +180,11 @@ impl Action for RevokeKey {
             )
         })?;
         let now = *key.revoked_at.get_or_insert(session::now());
-        let revoke =
-            "UPDATE balance.credential SET revoked_at = $2 WHERE id = $1 RETURNING book_id";
-        let book: Option<Option<BookId>> = sql(revoke, &[&self.id, &now]).optional();
+        // Apart from the update, which passes over a key that is already revoked.
+        let book = sql("SELECT book_id FROM balance.credential WHERE id = $1", &[&self.id]).one();
+        sql("UPDATE balance.credential SET revoked_at = $2 WHERE id = $1", &[&self.id, &now]).run();
         call.note(|event| {
-            event.book = book.flatten();
+            event.book = book;
             event.touched.add("keys", self.id);
         });
         Ok(key)

@@ -140,6 +140,9 @@ impl Read for ReadAuditLog {
         // Each source is taken strictly in its id order, so that the cursor skips and repeats nothing.
         let [mut calls, mut posts] =
             [calls, posts].map(|query| sql(query, &values).replanned().all::<ShownEvent>());
+        // Later pages take nothing newer than this one could, from either source.
+        call = calls.last().and_then(|event| event.row.0).map_or(0, |id| id + 1);
+        post = posts.last().and_then(|event| event.row.1).map_or(0, |id| id + 1);
         let newest = || {
             let time = |events: &[ShownEvent]| events.last().map(|event| event.at);
             if time(&calls) >= time(&posts) { calls.pop() } else { posts.pop() }

@@ -129,3 +129,31 @@ fn committed_sql_writes_are_events_and_pages_miss_none() {
         json!({"total": tools.len()}),
     );
 }
+
+#[test]
+fn later_pages_hold_nothing_newer_than_the_first() {
+    let book = Book::new("business");
+    let transfer = format!(
+        "SELECT balance.transfer({0}, balance.account_id({0}, 'Expenses:Rent'), balance.account_id({0}, 'Assets:Cash'), 1);",
+        book.id
+    );
+    book.application().run(&transfer.repeat(2));
+    let first = book.call("read_audit_log", json!({"limit": 1}));
+    let second = book.call("read_audit_log", json!({"limit": 1, "cursor": first["next_cursor"]}));
+    assert_has(&second["events"], json!([{"tool": "transfer"}]));
+}
+
+#[test]
+fn revoking_a_key_again_is_filed_under_its_book() {
+    let book = Book::new("empty");
+    let other =
+        book.call("create_book", json!({"name": "Other", "currency": "EUR"}))["book"].take();
+    let key = book.manage("create_key", json!({"book": book.id})).unwrap();
+    for _ in 0..2 {
+        book.manage("revoke_key", json!({"id": key["id"]})).unwrap();
+    }
+    let total = |id: Value| {
+        book.call("read_audit_log", json!({"book": id, "tool": "revoke_key"}))["total"].take()
+    };
+    assert_eq!((total(json!(book.id)), total(other["id"].clone())), (json!(2), json!(0)));
+}
