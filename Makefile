@@ -7,7 +7,7 @@ PYTHON_TOOLS := $(VENV)/installed
 NODE := $(TARGET)/node
 NODE_TOOLS := $(NODE)/installed
 
-.PHONY: build package demo test test-versions lint bench
+.PHONY: build package demo test soak test-versions lint bench
 
 # The optimised binary, at target/release/balance.
 build:
@@ -34,6 +34,11 @@ test: $(PYTHON_TOOLS) $(NODE)/host.bundle.js
 test-versions:
 	@scripts/install-packages test
 	scripts/test-versions
+
+# A million random calls against the model. SEED and OPERATIONS change that; see docs/testing.md.
+soak: build
+	SEED=$(SEED) OPERATIONS=$(OPERATIONS) cargo test --locked --release --package balance_tests \
+		--test suite -- --ignored --nocapture simulation::soak
 
 lint: $(PYTHON_TOOLS) $(NODE_TOOLS)
 	@scripts/install-packages lint
