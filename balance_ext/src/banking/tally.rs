@@ -80,12 +80,12 @@ pub(super) fn count(
         WHERE NOT t.pending AND t.date BETWEEN $2 AND $3 AND ($4 IS NULL OR t.account_id = ANY ($4))
             AND EXISTS (SELECT FROM balance.bank_tally WHERE book_id = $1 AND status = 'categorized' AND date BETWEEN $2 AND $3)
         GROUP BY 1";
-    let mut total = Count::default();
+    let (mut total, mut counts) = (Count::default(), BTreeMap::<CurrencyCode, i64>::new());
     let mut add = |query: &'static str, subtract: bool| {
         let groups = sql(query, &[&book.id, &period.from, &period.to, &accounts, &statuses]).all();
         for (currency, count, amount, from, to) in groups {
             let (count, amount, from, to): (i64, Amount, Date, Date) = (count, amount, from, to);
-            total.count += if subtract { -count } else { count };
+            *counts.entry(currency).or_default() += if subtract { -count } else { count };
             *total.sums.entry(currency).or_default() += if subtract { -amount } else { amount };
             let days = total.days.unwrap_or(Period { from, to });
             total.days = Some(Period { from: days.from.min(from), to: days.to.max(to) });
@@ -95,6 +95,8 @@ pub(super) fn count(
     if let Some(status @ (Uncategorized | Categorized)) = status {
         add(freed, status == Categorized);
     }
+    total.sums.retain(|currency, _| counts[currency] > 0);
+    total.count = counts.values().sum();
     if total.count == 0 { Count::default() } else { total }
 }
 

@@ -204,3 +204,18 @@ fn one_bad_item_fails_the_whole_call_and_is_named() {
     bank.refuses("invalid_argument", "categorize_transactions", json!({"account": "Food"}));
     assert_eq!(bank.search(json!({"status": "uncategorized"}))["total"], 3);
 }
+
+#[test]
+fn sums_name_only_the_currencies_of_the_rows_found() {
+    let bank = Bank::new();
+    bank.apply(
+        "save_account",
+        json!({"name": "Assets:Abroad", "type": "asset", "currency": "USD"}),
+    );
+    bank.import("Checking", "03-01,Bakery,-4.20");
+    bank.import("Abroad", "03-02,Diner,-9.00");
+    bank.apply("categorize_transactions", json!({"to": "2026-03-31", "account": "Food"}));
+    let freed = bank.search(json!({"account": "Abroad"}))["transactions"][0]["entry"].take();
+    bank.apply("reverse_entry", json!({"entry": freed}));
+    assert_eq!(bank.search(json!({"status": "categorized"}))["sums"], json!({"EUR": "-4.20"}));
+}
