@@ -31,7 +31,7 @@ mod random_calls;
 mod reports;
 mod sharing;
 mod signin;
-mod sizes;
 mod simulation;
+mod sizes;
 mod tax;
 mod upgrades;

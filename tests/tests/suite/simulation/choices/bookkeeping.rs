@@ -15,7 +15,7 @@ pub const WRITES: &[Choice] = &[
     (7, "reverse_entry", reverse_entry),
     (8, "save_account", new_account),
     (9, "save_account", changed_account),
-    (4, "remove_account", |draw| json!({"account": draw.named(|_| true)})),
+    (4, "remove_account", remove_account),
     (4, "lock_period", lock_period),
     (5, "set_prices", set_prices),
     (5, "set_budget", set_budget),
@@ -90,6 +90,12 @@ fn changed_account(draw: &mut Draw) -> Value {
         }
     };
     with(change, json!({"account": draw.name(account)}))
+}
+
+/// Often one of the latest, which may never have been used.
+fn remove_account(draw: &mut Draw) -> Value {
+    let account = draw.recent(draw.book.accounts.len()).unwrap();
+    json!({"account": draw.name(account)})
 }
 
 /// Accounts and amounts that mostly balance, with a currency if the accounts do not give it.

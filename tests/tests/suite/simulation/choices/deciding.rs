@@ -27,7 +27,7 @@ impl Choices {
 
     pub(super) fn late_decision(&mut self, world: &World) -> Call {
         let is_open = |number: &usize| world.proposals[*number].outcome.is_none();
-        let only_open = self.random.u32(..10) < 7;
+        let only_open = self.random.u32(..10) < 6;
         let recent: Vec<_> = (0..world.proposals.len())
             .rev()
             .filter(|one| !only_open || is_open(one))
@@ -83,7 +83,7 @@ impl Choices {
             _ if key.kind != "assistant" => Door::Tool,
             0 => Door::Tool,
             1 => Door::Mcp(None),
-            2 => Door::Mcp(Some("decline")),
+            2..5 => Door::Mcp(Some("decline")),
             _ => Door::Mcp(Some("accept")),
         };
         let confirmer = if self.random.u32(..30) == 0 {

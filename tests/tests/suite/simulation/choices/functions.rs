@@ -41,7 +41,10 @@ pub const FUNCTIONS: &[Choice] = &[
             json!({"min_balance": draw.maybe(70, min_balance)}),
         )
     }),
-    (2, "archive_account", |draw| with(account(draw, |_| true), keyed(draw))),
+    (3, "archive_account", |draw| {
+        let fits = if draw.chance(40) { Account::is_category } else { Account::is_money };
+        with(account(draw, fits), keyed(draw))
+    }),
     (2, "lock_period", |draw| with(lock_period(draw), keyed(draw))),
     (6, "account_balance", |draw| {
         with(

@@ -59,7 +59,7 @@ impl<'a> Draw<'a> {
     }
 
     pub fn idempotency_key(&mut self) -> Value {
-        self.maybe(30, |draw| json!(format!("key-{}", draw.random.u32(..400))))
+        self.maybe(30, |draw| json!(format!("key-{}", draw.random.u32(..150))))
     }
 
     pub fn book_id(&mut self) -> Value {
@@ -137,8 +137,12 @@ impl<'a> Draw<'a> {
 
     /// Mostly an active one that fits.
     pub fn account(&mut self, fits: impl Fn(&Account) -> bool) -> usize {
-        let fitting = self.book.accounts_where(|account| fits(account) && !account.archived);
-        let fitting = self.random.choice(fitting).filter(|_| !self.chance(4));
+        let archived = self.chance(6);
+        let mut fitting = self.book.accounts_where(|one| fits(one) && one.archived && archived);
+        if fitting.is_empty() {
+            fitting = self.book.accounts_where(|one| fits(one) && !one.archived);
+        }
+        let fitting = self.random.choice(fitting).filter(|_| !self.chance(3));
         fitting
             .or_else(|| self.random.choice(0..self.book.accounts.len()))
             .expect("it has accounts")
