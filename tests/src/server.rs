@@ -38,8 +38,7 @@ impl Server {
         static SHARED: OnceLock<Server> = OnceLock::new();
         SHARED.get_or_init(|| {
             let server = Server::start();
-            server.admin().run("ALTER SYSTEM SET fsync = off");
-            server.admin().run("SELECT pg_reload_conf()");
+            server.skip_flushes();
             server
         })
     }
@@ -50,9 +49,15 @@ impl Server {
 
     pub fn start_with(program: PathBuf) -> Server {
         let home = tempfile::Builder::new().prefix("balance-test-").tempdir().unwrap().keep();
+        Server::start_in(program, home.clone(), &home)
+    }
+
+    /// `folder` is or holds the home, and is removed at the end.
+    pub fn start_in(program: PathBuf, home: PathBuf, folder: &Path) -> Server {
         let watchdog = Command::new("sh")
-            .args(["-c", r#"trap '' INT TERM; read -r _; "$0" db stop; rm -rf "$BALANCE_HOME""#])
+            .args(["-c", r#"trap '' INT TERM; read -r _; "$0" db stop; rm -rf "$1""#])
             .arg(&program)
+            .arg(folder)
             .env("BALANCE_HOME", &home)
             .env_remove("BALANCE_DATABASE_URL")
             .stdin(Stdio::piped())
@@ -64,6 +69,17 @@ impl Server {
             Server { home, admin_url: String::new(), program, watchdog: Some(watchdog) };
         server.resume();
         server
+    }
+
+    /// For data that need not survive a power cut.
+    pub fn skip_flushes(&self) {
+        self.admin().run("ALTER SYSTEM SET fsync = off");
+        self.admin().run("SELECT pg_reload_conf()");
+    }
+
+    /// Lets it outlive this process.
+    pub fn leave_running(mut self) {
+        let _ = self.watchdog.as_mut().map(Child::kill);
     }
 
     /// A new database on someone else's server, given a superuser's URL of the form

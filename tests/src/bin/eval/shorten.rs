@@ -1,0 +1,28 @@
+//! `--short`, for a model with a small context. The rules are the same for every question.
+
+use serde_json::{Value, json};
+
+const LONGEST_RESULT: usize = 400;
+
+/// Keeps the description's first sentence and the arguments' names, types and choices, less paging.
+pub fn tool(mut tool: Value) -> Value {
+    let description = tool["description"].as_str().unwrap_or_default();
+    tool["description"] = json!(description.split(". ").next());
+    if let Some(arguments) = tool["parameters"]["properties"].as_object_mut() {
+        arguments.retain(|name, _| name != "limit" && name != "cursor");
+    }
+    drop_descriptions(&mut tool["parameters"]);
+    tool
+}
+
+fn drop_descriptions(schema: &mut Value) {
+    if let Value::Object(fields) = schema {
+        // An argument that is itself named `description` is an object.
+        fields.retain(|name, field| name != "description" || field.is_object());
+        fields.values_mut().for_each(drop_descriptions);
+    }
+}
+
+pub fn result(text: &str) -> &str {
+    &text[..text.floor_char_boundary(LONGEST_RESULT)]
+}
