@@ -180,7 +180,12 @@ fn infer(
                 .then_some(true);
         let by_both =
             (mostly(votes.positive) && votes.agree == 0 && votes.disagree > 0).then_some(false);
-        match (verdict.map(as_written), remembered) {
+        // A shop's name can hold a word for a repayment. One such row does not make the rest so.
+        let is_borne_out = |holds: &bool| {
+            let money_in = if *holds { votes.positive } else { votes.negative };
+            !mostly(money_in) || votes.agree.max(votes.disagree) >= money_in
+        };
+        match (verdict.filter(is_borne_out).map(as_written), remembered) {
             (Some(sign), Some(remembered))
                 if sign != remembered && votes.agree.max(votes.disagree) >= 4 =>
             {

@@ -115,6 +115,8 @@ fn settles_signs() {
         ("CR on credits only", "GBP card", "Date,Memo,Amount\n2025-01-13,A,4.50\n2025-01-14,C,9.00 CR", BOTH),
         ("positive charges", "USD card", "Date,Memo,Amount\n2025-01-13,A,4.50\n2025-01-14,Payment - thank you,-9", BOTH),
         ("negative charges", "USD card", "Date,Memo,Amount\n2025-01-13,A,-4.50\n2025-01-14,Payment - thank you,9", BOTH),
+        ("one word against negative charges", "EUR card", "Date,Memo,Amount\n2025-01-13,A,-4\n2025-01-14,B,-5\n2025-01-15,Yoga Ausgleich,-6", "!Ambiguous sign"),
+        ("one word against positive charges", "EUR card", "Date,Memo,Amount\n2025-01-13,A,4\n2025-01-14,B,5\n2025-01-15,Yoga Ausgleich,6", "!Ambiguous sign"),
         ("a card without clues", "USD card", "Date,Memo,Amount\n2025-01-13,A,4.50\n2025-01-14,C,-9", "!Ambiguous \"sign\": \"money_out\""),
         ("a rising debt", "USD card", "Date,Memo,Amount,Balance\n2025-01-13,A,4.50,104.50\n2025-01-14,C,-9,95.50", "01-13 -4.50, 01-14 9.00; -100.00 to -95.50 passed"),
         ("unsigned spending", "USD", "Date,Memo,Amount\n2025-01-13,Coffee,4.50", "!Ambiguous sign"),
