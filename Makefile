@@ -7,7 +7,7 @@ PYTHON_TOOLS := $(VENV)/installed
 NODE := $(TARGET)/node
 NODE_TOOLS := $(NODE)/installed
 
-.PHONY: build package demo test soak test-versions lint bench
+.PHONY: build package demo test soak test-versions lint bench eval
 
 # The optimised binary, at target/release/balance.
 build:
@@ -52,6 +52,12 @@ lint: $(PYTHON_TOOLS) $(NODE_TOOLS)
 
 bench: build
 	cargo run --locked --release --package balance_tests --bin bench -- $(BENCH)
+
+# See docs/eval.md.
+eval:
+	@scripts/install-packages eval
+	cargo build --locked --package balance
+	cargo run --locked --package balance_tests --bin eval -- $(or $(EVAL),run tuning)
 
 $(PYTHON_TOOLS): tests/clients/requirements.txt
 	@scripts/install-packages python
