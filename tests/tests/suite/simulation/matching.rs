@@ -8,6 +8,8 @@ use std::collections::HashMap;
 
 use serde_json::Value;
 
+use super::model::values::decimal;
+
 /// Kinds whose placeholders may share a value.
 const SHARED: [&str; 3] = ["#summary", "#cursor", "#revocation"];
 
@@ -61,7 +63,7 @@ impl Placeholders {
     }
 
     /// `found` must have each field of `expected`, where null means null or absent, and with
-    /// `"$only": true` no others. Arrays match item by item. The error is the first difference.
+    /// `"$only": true` no others but zeros. Arrays match item by item. The error is the first difference.
     pub fn compare(&mut self, expected: &Value, found: &Value) -> Result<(), String> {
         let agrees = match (expected, found) {
             (Value::String(text), Value::String(_) | Value::Number(_)) if text.starts_with('#') => {
@@ -71,7 +73,10 @@ impl Placeholders {
                 for (name, field) in fields.iter().filter(|(name, _)| !name.starts_with('$')) {
                     self.compare(field, &found[name]).map_err(|rest| format!(".{name}{rest}"))?;
                 }
-                !fields.contains_key("$only") || others.keys().all(|name| fields.contains_key(name))
+                let is_zero = |sum: &Value| decimal(sum).is_some_and(|sum| sum.is_zero());
+                let is_expected =
+                    |(name, sum): (&String, &Value)| fields.contains_key(name) || is_zero(sum);
+                !fields.contains_key("$only") || others.iter().all(is_expected)
             }
             (Value::Array(items), Value::Array(others)) => {
                 for (place, (item, other)) in items.iter().zip(others).enumerate() {

@@ -28,12 +28,12 @@ impl Book {
             new.kind.clear();
         }
         let both = [&reversal.lines[..], &new.lines].concat();
-        both.iter().try_for_each(|line| line.currency.exact(line.amount).map(drop))?;
-        self.check_funds(&both)?;
+        let funded = self.check_funds(&both);
 
         let row = self.row_of(index);
         let new = Entry { reverses: None, replaces: Some(index), ..new };
         let first = self.post_all(vec![reversal, new], true)?;
+        funded?;
         let kept = row.filter(|row| self.covers(first + 1, *row));
         if let Some(State::Linked { entry, .. }) = kept.map(|row| &mut self.rows[row].state) {
             *entry = first + 1;
