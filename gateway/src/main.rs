@@ -14,11 +14,12 @@ mod server;
 mod signin;
 mod statement_file;
 mod web;
+mod workbook;
 
 /// A request makes many small allocations, and the system allocator took a fifth of its time.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> std::process::ExitCode {
-    cli::main()
+    workbook::serve_if_asked().unwrap_or_else(cli::main)
 }

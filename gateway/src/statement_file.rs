@@ -36,8 +36,10 @@ impl StatementFile {
 }
 
 pub fn text_of(bytes: &[u8]) -> Result<String> {
-    balance_files::to_text(bytes)
-        .map_err(|problem| Failure::new(problem.code, problem.message, problem.hint))
+    match balance_files::is_workbook(bytes) {
+        true => crate::workbook::text_of(bytes),
+        false => Ok(balance_files::to_text(bytes)?),
+    }
 }
 
 pub fn unreadable(path: &Path, error: &std::io::Error) -> Failure {

@@ -3,6 +3,8 @@
 
 mod workbook;
 
+pub use workbook::is_workbook;
+
 /// The largest file that is read, in bytes.
 pub const MAX_BYTES: usize = 32 * 1024 * 1024;
 
@@ -24,7 +26,7 @@ impl Problem {
         }
     }
 
-    fn too_large(limit: String) -> Self {
+    pub fn too_large(limit: String) -> Self {
         Self {
             code: "too_large",
             message: format!("The file is over the limit of {limit}."),
@@ -51,7 +53,7 @@ pub fn to_text(bytes: &[u8]) -> Result<String, Problem> {
             "The file is a PDF, whose figures cannot be read reliably.",
         ));
     }
-    if workbook::is_workbook(bytes) {
+    if is_workbook(bytes) {
         // The workbook reader can panic on a damaged file.
         return std::panic::catch_unwind(|| workbook::to_csv(bytes))
             .unwrap_or_else(|panic| Err(workbook::damaged(panic)));

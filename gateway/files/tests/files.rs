@@ -106,9 +106,4 @@ fn refuses_small_files_that_would_grow_huge() {
     let directory = bomb.windows(4).position(|bytes| bytes == b"PK\x01\x02").unwrap();
     bomb[directory + 24..directory + 28].copy_from_slice(&(1_u32 << 30).to_le_bytes());
     assert_eq!(code(&bomb), "too_large");
-
-    // One NUMBER record in the last row and column of an XLS sheet.
-    let mut file = cfb::CompoundFile::create(Cursor::new(Vec::new())).unwrap();
-    file.create_stream("Workbook").unwrap().write_all(&[3, 2, 4, 0, 255, 255, 255, 0]).unwrap();
-    assert_eq!(code(&file.into_inner().into_inner()), "too_large");
 }

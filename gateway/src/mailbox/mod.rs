@@ -69,8 +69,7 @@ pub async fn fetch(address: &Address, password: &str, since: Date) -> Result<Fet
 
 impl Fetched {
     fn add(&mut self, message: &[u8]) -> Result<()> {
-        let text = balance_files::to_text(message)
-            .map_err(|problem| Failure::new(problem.code, problem.message, problem.hint))?;
+        let text = crate::statement_file::text_of(message)?;
         self.mbox.push_str("From MAILER-DAEMON Thu Jan  1 00:00:00 1970\n");
         for line in text.lines() {
             // Otherwise a message's own text could start another message.

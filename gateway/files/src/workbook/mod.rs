@@ -6,11 +6,11 @@ mod limits;
 
 use std::io::Cursor;
 
-use calamine::{Reader, SheetType, SheetVisible, Xls, Xlsx};
+use calamine::{Reader, SheetType, SheetVisible, Xlsx};
 
 use crate::Problem;
 use csv::Csv;
-use limits::{check_unpacked_size, check_xls_area};
+use limits::{check_unpacked_size, open_xls};
 
 pub fn is_workbook(bytes: &[u8]) -> bool {
     is_zip(bytes) || bytes.starts_with(&[0xd0, 0xcf, 0x11, 0xe0])
@@ -35,8 +35,7 @@ pub fn to_csv(bytes: &[u8]) -> Result<String, Problem> {
             }
         }
     } else {
-        check_xls_area(bytes)?;
-        let mut workbook = Xls::new(Cursor::new(bytes)).map_err(damaged)?;
+        let mut workbook = open_xls(bytes)?;
         let names = visible_sheets(&workbook);
         for name in &names {
             csv.start_sheet(name, names.len());
