@@ -1,14 +1,12 @@
 //! Keys, and the limits that each carries.
 
-use std::borrow::Cow;
-
+use balance_core::keys::KEY_PREFIX;
 use balance_core::{Code, Error, Result};
 use sha2::{Digest, Sha256};
 
 use super::{BookId, PersonId, Token};
 use crate::pg::{Bytes, FromRow, Row, Table, Timestamp, id_type, session, text_enum};
 
-const KEY_PREFIX: &str = "bal_";
 /// Tokens are shaped like keys, so that whatever blanks a key blanks them too.
 const KEY_BYTES: usize = 24;
 
@@ -164,21 +162,4 @@ pub fn hash(key: &str) -> Bytes {
 
 pub fn new_key() -> String {
     format!("{KEY_PREFIX}{}", hex::encode(session::random_bytes::<KEY_BYTES>()))
-}
-
-/// The text with anything shaped like a key, or the start of one, blanked.
-pub fn without_keys(text: &str) -> Cow<'_, str> {
-    let Some((before, rest)) = text.split_once(KEY_PREFIX) else { return text.into() };
-    let blank = |part: &str| {
-        let after = part.trim_start_matches(|digit: char| digit.is_ascii_hexdigit());
-        if part.len() - after.len() >= 8 {
-            format!("[key]{after}")
-        } else {
-            format!("{KEY_PREFIX}{part}")
-        }
-    };
-    std::iter::once(before.to_owned())
-        .chain(rest.split(KEY_PREFIX).map(blank))
-        .collect::<String>()
-        .into()
 }

@@ -53,10 +53,26 @@ fn check_login() -> Result<()> {
     } else if identity::bound_credential().is_some() {
         "is bound to an app key"
     } else {
-        return Ok(());
+        return check_keys_are_not_logged();
     };
     Err(Code::Forbidden.error(
         format!("A gateway must not serve through this login, which {fault}."),
         "Give it a login of its own: CREATE ROLE gateway LOGIN; GRANT balance_client TO gateway.",
+    ))
+}
+
+/// Keys travel as parameters, which the server can be set to log.
+pub fn check_keys_are_not_logged() -> Result<()> {
+    let logging = "SELECT quote_ident(session_user) WHERE current_setting('log_parameter_max_length_on_error') <> '0'
+        OR current_setting('log_parameter_max_length') <> '0' AND (current_setting('log_statement') = 'all'
+            OR current_setting('log_min_duration_statement') <> '-1' OR current_setting('log_min_duration_sample') <> '-1'
+            OR current_setting('log_transaction_sample_rate') <> '0')";
+    let Some(login) = sql(logging, &[]).optional::<String>() else { return Ok(()) };
+    Err(Code::Forbidden.error(
+        "The server would write keys to its log, since it logs this login's parameters.",
+        format!(
+            "As a superuser: ALTER ROLE {login} SET log_parameter_max_length = 0; \
+             ALTER ROLE {login} SET log_parameter_max_length_on_error = 0."
+        ),
     ))
 }

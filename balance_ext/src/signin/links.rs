@@ -19,6 +19,7 @@ pub struct Site {
 
 /// Notes where the gateway is, so that `balance login-link` need not be told.
 pub fn announce(Site { origin }: Site) -> Result<()> {
+    crate::access::logins::check_keys_are_not_logged()?;
     let note = "INSERT INTO balance.site VALUES (true, $1) ON CONFLICT (only_row) DO UPDATE SET origin = $1";
     sql(note, &[&origin]).run();
     Ok(())

@@ -143,6 +143,21 @@ pub fn main() -> ExitCode {
     }
 }
 
+/// Standard error, without any key that a caller put where a name belongs. An event is one write.
+struct Log;
+
+impl std::io::Write for Log {
+    fn write(&mut self, event: &[u8]) -> std::io::Result<usize> {
+        let text = String::from_utf8_lossy(event);
+        std::io::stderr().write_all(balance_core::keys::without_keys(&text).as_bytes())?;
+        Ok(event.len())
+    }
+
+    fn flush(&mut self) -> std::io::Result<()> {
+        Ok(())
+    }
+}
+
 fn start_logging(is_service: bool) {
     use tracing::level_filters::LevelFilter;
     use tracing_subscriber::{filter::Targets, fmt, prelude::*};
@@ -157,7 +172,7 @@ fn start_logging(is_service: bool) {
     let libraries = level.min(LevelFilter::ERROR);
     let targets = Targets::new().with_default(libraries);
     tracing_subscriber::registry()
-        .with(fmt::layer().with_target(false).with_writer(std::io::stderr))
+        .with(fmt::layer().with_target(false).with_writer(|| Log))
         .with(targets.with_target("balance", level))
         .init();
 }

@@ -254,8 +254,12 @@ fn text(value: &str) -> Option<String> {
     Some(value.replace('\0', "\u{fffd}"))
 }
 
+/// jsonb refuses a NUL and logs the text before it, which may be a secret. So a NUL goes alone.
 fn json(arguments: &impl Serialize) -> Result<String> {
-    serde_json::to_string(arguments).map_err(Failure::internal)
+    const NUL: &str = r"\u0000";
+    let json = serde_json::to_string(arguments).map_err(Failure::internal)?;
+    let has_nul = json.contains(NUL) && json.replace(r"\\", "").contains(NUL);
+    Ok(if has_nul { format!("\"{NUL}\"") } else { json })
 }
 
 fn unwrap_envelope(answer: &str) -> Result<Value> {
