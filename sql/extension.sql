@@ -247,6 +247,12 @@ CALL pg_temp.expose('revoke_key(id bigint)', 'void', 'balance_admin', 'balance_o
         END IF;
         PERFORM balance.administer(address, 'revoke_key', jsonb_build_object('id', id));
     END $$);
+CALL pg_temp.expose('rebuild_totals(book bigint)', 'bigint', 'balance_admin', 'balance_owner',
+    'Recomputes a book''s totals from its entries, while its writers wait. Returns how many were wrong.', '', $$
+    BEGIN
+        RETURN balance.administer(balance.owner_of(book), 'rebuild_totals',
+            jsonb_build_object('book', book)) -> 'corrected';
+    END $$);
 CALL pg_temp.expose('bind_role(login name, key text)', 'void', 'balance_admin', 'balance_owner',
     'Makes a login act as this app key without calling authenticate.');
 CALL pg_temp.expose('unbind_role(login name)', 'void', 'balance_admin', 'balance_owner', 'Undoes bind_role.');

@@ -90,6 +90,7 @@ static MANAGEMENT: &[Actor] = &[
     Actor::of::<documents::ReadReceipt>(),
     Actor::of::<documents::RemoveDocument>(),
     Actor::of::<journal::ExportBook>(),
+    Actor::of::<bookkeeping::RebuildTotals>(),
 ];
 
 pub fn find(name: &str) -> Result<&'static Tool> {

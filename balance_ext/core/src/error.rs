@@ -53,6 +53,7 @@ codes! {
     OpenWork "open_work" "55B02",
     VersionMismatch "version_mismatch" "55B03",
     Busy "busy" "55P03",
+    OutOfResources "out_of_resources" "53000",
     Internal "internal" "XX000",
 }
 

@@ -41,7 +41,7 @@ pub use rule_saving::SaveRule;
 pub use search::SearchBankTransactions;
 pub use statements::{ListStatements, UndoImport};
 pub use suggest::suggested_categories;
-pub use tally::{open_work, verify};
+pub use tally::{open_work, rebuild_tally, verify};
 
 /// How many rows or entries an effect lists of each kind.
 const MOST_SHOWN: usize = 12;

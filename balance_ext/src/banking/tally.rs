@@ -115,18 +115,37 @@ pub fn open_work(book: &Book, mut period: Period) -> Option<OpenWork> {
     (count > 0).then_some(OpenWork { kind: "uncategorized", count, sums, message })
 }
 
+/// Book $1's live rows, each as a row of the tally.
+macro_rules! tallied {
+    () => {
+        "SELECT CASE WHEN event IN ('posted', 'matched') AND NOT pending THEN 'categorized' ELSE status END AS status,
+             date, account_id, currency, 1 AS count, amount
+         FROM balance.bank_states WHERE book_id = $1 AND status NOT IN ('superseded', 'voided')"
+    };
+}
+
 /// Counts the rows afresh, and reports a tally that differs.
 pub fn verify(book: &Book, findings: &mut Findings) {
-    let differing = "SELECT min(date) FROM (SELECT date FROM (
-            SELECT CASE WHEN event IN ('posted', 'matched') AND NOT pending THEN 'categorized' ELSE status END AS status,
-                date, account_id, 1 AS count, amount
-            FROM balance.bank_states WHERE book_id = $1 AND status NOT IN ('superseded', 'voided')
-            UNION ALL SELECT status, date, account_id, -count, -amount FROM balance.bank_tally WHERE book_id = $1) both_sides
-        GROUP BY status, date, account_id HAVING sum(count) <> 0 OR sum(amount) <> 0) days";
-    if let Some(date) = sql(differing, &[&book.id]).one::<Option<Date>>() {
+    let differing = concat!(
+        "SELECT to_json(min(date)) #>> '{}' FROM (SELECT date FROM (",
+        tallied!(),
+        " UNION ALL SELECT status, date, account_id, currency, -count, -amount FROM balance.bank_tally WHERE book_id = $1) both_sides
+         GROUP BY status, date, account_id, currency HAVING sum(count) <> 0 OR sum(amount) <> 0) days"
+    );
+    if let Some(date) = sql(differing, &[&book.id]).one::<Option<String>>() {
         findings.add(
             "bank_tally",
-            format!("The stored counts of bank rows differ from the rows, first on {date}."),
+            format!("The stored totals of bank rows differ from the rows, first on {date}."),
         );
     }
+}
+
+pub fn rebuild_tally(book: &Book) {
+    let recount = concat!(
+        "INSERT INTO balance.bank_tally SELECT $1, status, date, account_id, currency, sum(count), sum(amount) FROM (",
+        tallied!(),
+        ") live GROUP BY status, date, account_id, currency"
+    );
+    sql("DELETE FROM balance.bank_tally WHERE book_id = $1", &[&book.id]).run();
+    sql(recount, &[&book.id]).run();
 }

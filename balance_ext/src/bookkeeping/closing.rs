@@ -1,4 +1,4 @@
-//! `lock_period` and `verify_book`.
+//! `lock_period`.
 
 use balance_core::text::counted;
 use balance_core::{Code, Date, Result};
@@ -8,8 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::access::Right;
 use crate::attention::{OpenWork, open_work};
 use crate::ledger::Book;
-use crate::ledger::verify::{Findings, verify};
-use crate::tool::{Effect, Read, Write};
+use crate::tool::{Effect, Write};
 
 /// Closes a month or year for good: nothing can be posted on or before that day again. Only an
 /// owner may, and a person must approve.
@@ -68,47 +67,6 @@ impl Write for LockPeriod {
             was_locked_through: book.locked_through,
             checklist,
             seal,
-        })
-    }
-}
-
-/// Checks the book for corruption or tampering: every entry balances, stored totals equal the
-/// entries, and locked periods match their seals. For odd charges use scan_anomalies.
-#[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct VerifyBook {
-    /// A seal from lock_period that was kept elsewhere, to check that it is still the book's.
-    seal: Option<String>,
-}
-
-#[derive(Serialize)]
-pub struct Verified {
-    ok: bool,
-    #[serde(flatten)]
-    findings: Findings,
-    last_seal: Option<String>,
-}
-
-impl Read for VerifyBook {
-    const NAME: &str = "verify_book";
-    type Answer = Verified;
-
-    fn read(self, book: &Book) -> Result<Verified> {
-        let (mut findings, mut seals) = (verify(book)?, book.seals());
-        crate::banking::verify(book, &mut findings);
-        if self.seal.is_some_and(|kept| {
-            !seals.iter().any(|(_, seal)| seal.eq_ignore_ascii_case(kept.trim()))
-        }) {
-            findings.add(
-                "seal",
-                "The given seal is none of this book's: it is another's, or history was rewritten."
-                    .into(),
-            );
-        }
-        Ok(Verified {
-            ok: findings.problem_count == 0,
-            findings,
-            last_seal: seals.pop().map(|(_, seal)| seal),
         })
     }
 }

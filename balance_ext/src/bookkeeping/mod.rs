@@ -11,10 +11,11 @@ mod listing;
 mod opening;
 mod recording;
 mod suggesting;
+mod verifying;
 
 pub use accounts::{RemoveAccount, SaveAccount};
 pub use books::CreateBook;
-pub use closing::{LockPeriod, VerifyBook};
+pub use closing::LockPeriod;
 pub use correcting::{CorrectEntry, ReverseEntry};
 pub use finding::SearchEntries;
 pub use first_call::ListBooks;
@@ -22,3 +23,4 @@ pub use listing::ListAccounts;
 pub use opening::{opening_entries, set_opening};
 pub use recording::{PostEntry, RecordTransaction, exchanged};
 pub use suggesting::no_category;
+pub use verifying::{RebuildTotals, VerifyBook};

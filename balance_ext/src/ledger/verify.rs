@@ -1,12 +1,13 @@
 //! Recomputing from the entries everything that is stored beside them.
 
-use balance_core::{Date, Period, Result, balancing};
+use balance_core::text::{counted, one_line};
+use balance_core::{Code, Date, Period, Result, balancing};
 use foldhash::HashMap;
 use serde::Serialize;
 
 use super::totals::{self, Key, Sum, Total};
 use super::{Book, Entry, EntryId};
-use crate::pg::sql;
+use crate::pg::{self, sql};
 
 const MOST_LISTED: usize = 50;
 
@@ -23,6 +24,7 @@ pub struct Findings {
     pub problem_count: u64,
     /// The first ones found.
     pub problems: Vec<Problem>,
+    pub last_seal: Option<String>,
 }
 
 impl Findings {
@@ -32,24 +34,75 @@ impl Findings {
             self.problems.push(Problem { kind, message });
         }
     }
+
+    /// A row that was changed by hand may hold what no reader accepts, such as NaN. That is a
+    /// finding, and the other checks still run.
+    fn check(
+        &mut self,
+        (kind, rows): (&'static str, &str),
+        check: impl FnOnce(&mut Findings) -> Result<()>,
+    ) -> Result<()> {
+        match pg::subtransaction(|| check(self)) {
+            Err(error) if !matches!(error.code, Code::Busy | Code::OutOfResources) => {
+                self.add(kind, format!("{rows} cannot be read: {}", error.message));
+                Ok(())
+            }
+            outcome => outcome,
+        }
+    }
+
+    pub fn summary(&self) -> String {
+        let messages = self.problems.iter().map(|problem| problem.message.as_str());
+        let count = counted(self.problem_count, "problem.", "problems.");
+        one_line(&[&*count].into_iter().chain(messages).collect::<Vec<_>>().join(" "), 1_000)
+    }
 }
 
-pub fn verify(book: &Book) -> Result<Findings> {
-    let mut findings = Findings::default();
-    check_seals(book, &mut findings)?;
-    let mut sums = HashMap::default();
-    book.each_entry(Period::ALWAYS, |entry| {
-        check_entry(book, &entry, &mut findings);
-        totals::accumulate(&mut sums, &entry, entry.via.is_some(), |line| book.role_of(line));
-    });
-    check_totals(book, sums, &mut findings);
+const TOTALS: (&str, &str) = ("totals", "The totals");
+
+/// `kept` is a seal that was stored elsewhere.
+pub fn verify(book: &Book, kept: Option<&str>) -> Result<Findings> {
+    let (mut findings, mut sums) = (Findings::default(), None);
+    findings.check(("seal", "A locked period"), |findings| check_seals(book, kept, findings))?;
+    findings.check(("entry", "An entry"), |findings| {
+        sums = Some(sum_entries(book, |entry| check_entry(book, entry, findings)));
+        Ok(())
+    })?;
+    if let Some(sums) = sums {
+        findings.check(TOTALS, |findings| check_totals(book, sums, findings))?;
+    }
+    check_dates(book, &mut findings);
     check_copies(book, &mut findings);
     check_trades(book, &mut findings);
     Ok(findings)
 }
 
+/// Replaces the totals with the entries' sums, and returns what was wrong with them.
+pub fn rebuild_totals(book: &Book) -> Result<Findings> {
+    book.check_writable()?;
+    Book::exclude_writers(book.id);
+    let (mut findings, sums) = (Findings::default(), sum_entries(book, |_| {}));
+    findings.check(TOTALS, |findings| check_totals(book, sums.clone(), findings))?;
+    totals::replace(book.id, sums);
+    Ok(findings)
+}
+
+fn sum_entries(book: &Book, mut visit: impl FnMut(&Entry)) -> HashMap<Key, Sum> {
+    let mut sums = HashMap::default();
+    book.each_entry(Period::ALWAYS, |entry| {
+        visit(&entry);
+        totals::accumulate(&mut sums, &entry, entry.via.is_some(), |line| book.role_of(line));
+    });
+    sums
+}
+
 fn check_entry(book: &Book, entry: &Entry, findings: &mut Findings) {
     findings.entries_checked += 1;
+    let (size, currency) = entry.size();
+    if entry.stored_size != (size, currency.code) {
+        findings
+            .add("entry", format!("The amount of entry {} is not that of its lines.", entry.id));
+    }
     if let Err(error) =
         balancing::check(entry.lines.iter().map(|line| (line.currency.code, line.amount)))
     {
@@ -69,9 +122,17 @@ fn check_entry(book: &Book, entry: &Entry, findings: &mut Findings) {
     }
 }
 
-fn check_seals(book: &Book, findings: &mut Findings) -> Result<()> {
+fn check_seals(book: &Book, kept: Option<&str>, findings: &mut Findings) -> Result<()> {
     let seals = book.seals();
     findings.seals_checked = seals.len();
+    findings.last_seal = seals.last().map(|(_, seal)| seal.clone());
+    let is_stored =
+        |kept: &str| seals.iter().any(|(_, seal)| seal.eq_ignore_ascii_case(kept.trim()));
+    if !kept.is_none_or(is_stored) {
+        let message =
+            "The given seal is none of this book's: it is another's, or history was rewritten.";
+        findings.add("seal", message.into());
+    }
     let previous = [None].into_iter().chain(seals.iter().map(Some));
     for (previous, (through, seal)) in previous.zip(&seals) {
         if book.compute_seal(previous, *through)?.0 != *seal {
@@ -90,7 +151,11 @@ fn check_seals(book: &Book, findings: &mut Findings) -> Result<()> {
     Ok(())
 }
 
-fn check_totals(book: &Book, mut expected: HashMap<Key, Sum>, findings: &mut Findings) {
+fn check_totals(
+    book: &Book,
+    mut expected: HashMap<Key, Sum>,
+    findings: &mut Findings,
+) -> Result<()> {
     let mut stored: HashMap<Key, Sum> = HashMap::default();
     let mut wrong = Vec::new();
     sql("SELECT * FROM balance.total WHERE book_id = $1", &[&book.id]).each(|total: Total| {
@@ -117,6 +182,20 @@ fn check_totals(book: &Book, mut expected: HashMap<Key, Sum>, findings: &mut Fin
             month.month_name()
         );
         findings.add("totals", message);
+    }
+    Ok(())
+}
+
+/// The other checks read only the days that can be posted to.
+fn check_dates(book: &Book, findings: &mut Findings) {
+    let strays =
+        "SELECT 'An entry' FROM balance.entry WHERE book_id = $1 AND (date < $2 OR date > $3)
+        UNION SELECT 'A price' FROM balance.price WHERE book_id = $1 AND (date < $2 OR date > $3)";
+    for stray in sql(strays, &[&book.id, &Date::FIRST, &Date::LAST]).replanned().all::<String>() {
+        findings.add(
+            "date",
+            format!("{stray} is dated before {} or after {}.", Date::FIRST, Date::LAST),
+        );
     }
 }
 
