@@ -10,7 +10,7 @@ use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 use crate::text::quoted;
-use crate::{Error, Result};
+use crate::{Code, Error, Result};
 
 /// A decimal whose sums are exact or fail; `Decimal` alone rounds when it runs out of digits.
 /// It is written with the places it has, which `Currency::exact` sets.
@@ -22,7 +22,7 @@ impl Amount {
 
     /// `units` of the last of `places` decimal places: 1250 at two places is 12.50.
     pub fn from_units(units: i128, places: u32) -> Amount {
-        Amount(Decimal::try_from_i128_with_scale(units, places).expect("a sum has over 28 digits"))
+        Amount(Decimal::try_from_i128_with_scale(units, places).unwrap_or_else(|_| overflow()))
     }
 
     pub fn units(self) -> i128 {
@@ -70,8 +70,17 @@ impl Amount {
     }
 
     fn units_at(self, places: u32) -> i128 {
-        self.units() * 10_i128.pow(places - self.places())
+        match places - self.places() {
+            0 => self.units(),
+            more => self.units().checked_mul(10_i128.pow(more)).unwrap_or_else(|| overflow()),
+        }
     }
+}
+
+/// Unwinds with an `Error`, which the extension answers as the refusal that it is.
+fn overflow() -> ! {
+    let message = "A sum of these amounts would have more than 28 digits.";
+    std::panic::resume_unwind(Box::new(Code::TooLarge.error(message, "Check the amounts.")))
 }
 
 impl From<Decimal> for Amount {
@@ -211,9 +220,12 @@ mod tests {
     }
 
     #[test]
-    #[should_panic(expected = "over 28 digits")]
     fn a_sum_that_cannot_be_exact_fails() {
-        let _ = amount("79228162514264337593543950.335") + amount("1.001");
+        for other in ["1.001", "0.0000000000000000000000000001"] {
+            let sum = || amount("79228162514264337593543950.335") + amount(other);
+            let cause = std::panic::catch_unwind(sum).unwrap_err();
+            assert_eq!(cause.downcast::<Error>().unwrap().code, Code::TooLarge);
+        }
     }
 
     #[test]

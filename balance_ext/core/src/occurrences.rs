@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use rust_decimal::Decimal;
 
 use crate::schedule::Schedule;
-use crate::{Amount, Date, Period};
+use crate::{Amount, Date, Period, cancel};
 
 pub const MOST_DAYS_EARLY: i32 = 15;
 pub const MOST_DAYS_LATE: i32 = 45;
@@ -69,6 +69,7 @@ pub fn pair<Payment: Copy + Ord + std::hash::Hash>(
     let (mut occurrences, mut pairs) = (Vec::new(), Vec::new());
     for (item, Item { schedule, candidates }) in items.iter().enumerate() {
         for due in schedule.within(period) {
+            cancel::check();
             let window = window(*schedule, due);
             let first = candidates.partition_point(|(date, ..)| *date < window.from);
             for (date, fit, payment) in
@@ -98,6 +99,7 @@ pub fn pair_parts<Payment: Copy + Eq + std::hash::Hash>(
     parts: &[(Date, Amount, Payment)],
     used: &mut HashSet<Payment>,
 ) {
+    cancel::check();
     let window = window(schedule, occurrence.due);
     let from = parts.partition_point(|(date, ..)| *date < window.from);
     let near = parts[from..].iter().take_while(|(date, ..)| *date <= window.to);

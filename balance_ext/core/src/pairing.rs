@@ -4,7 +4,7 @@ use std::collections::{HashMap, VecDeque};
 use std::hash::Hash;
 use std::ops::RangeInclusive;
 
-use crate::Date;
+use crate::{Date, cancel};
 
 /// Candidates of one key and day that are tried for one item, so that no pass is quadratic.
 const MOST_TRIED: usize = 200;
@@ -36,6 +36,7 @@ impl Pairing {
         let mut groups: HashMap<K, usize> = HashMap::new();
         let mut waiting: HashMap<(usize, i32), VecDeque<usize>> = HashMap::new();
         for place in (0..self.taken.len()).filter(|place| !self.taken[*place]) {
+            cancel::check();
             let Some((key, date)) = right(place) else { continue };
             let next = groups.len();
             let group = *groups.entry(key).or_insert(next);
@@ -55,6 +56,7 @@ impl Pairing {
         distances.sort_by_key(|distance| (distance.abs(), *distance < 0));
         for distance in distances {
             seeking.retain(|&(place, group, day)| {
+                cancel::check();
                 let found = waiting.get_mut(&(group, day - distance)).and_then(|queue| {
                     let accepted = |other: &usize| accepts(place, *other);
                     queue.remove(queue.iter().take(MOST_TRIED).position(accepted)?)

@@ -86,6 +86,7 @@ pub fn closest<'a>(wanted: &str, names: impl Iterator<Item = &'a str>) -> Vec<&'
         length => (length / 3).max(2),
     };
     let distance = |name: &str| {
+        crate::cancel::check();
         let name = fold(name);
         let whole = strsim::osa_distance(&wanted, &name);
         let part = strsim::osa_distance(last(&wanted), last(&name));

@@ -3,7 +3,7 @@
 use std::ffi::{c_char, c_int};
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
-use balance_core::{Error, Result};
+use balance_core::{Code, Error, Result};
 use pgrx::pg_sys::{self, AsPgCStr, Datum};
 
 use super::transaction::{LAST_RAISED, refusal};
@@ -69,7 +69,10 @@ impl Arguments {
     pub unsafe fn next<T: FromSql>(&mut self, name: &str) -> Result<T> {
         let value = unsafe {
             let given = (*self.call).args.as_slice((*self.call).nargs as usize)[self.next];
-            if given.isnull { T::null() } else { T::decode(given.value) }
+            match given.isnull {
+                true => T::null(),
+                false => check_size::<T>(given.value).and_then(|()| T::decode(given.value)),
+            }
         };
         self.next += 1;
         value.map_err(|error| error.within(name.trim_start_matches("r#")))
@@ -78,7 +81,9 @@ impl Arguments {
     pub fn trigger(&mut self, check: fn(Change) -> Result<()>) -> Result<()> {
         // SAFETY: the context is checked to be a row trigger's before it is read as one.
         unsafe {
-            assert!(pgrx::called_as_trigger(self.call), "this function is a trigger");
+            if !pgrx::called_as_trigger(self.call) {
+                return Err(Error::invalid("This function is a trigger.", "Call another."));
+            }
             let data = &*(*self.call).context.cast::<pg_sys::TriggerData>();
             assert!(data.tg_event & pg_sys::TRIGGER_EVENT_ROW != 0, "this trigger is for rows");
             let row = |tuple: pg_sys::HeapTuple| {
@@ -92,6 +97,31 @@ impl Arguments {
             check(Change { old: old.as_mut(), new: new.as_mut() })
         }
     }
+}
+
+/// An argument is copied, and a copy that finds no memory would restart the whole server.
+///
+/// # Safety
+/// The datum is of type `T::OID`.
+unsafe fn check_size<T: FromSql>(datum: Datum) -> Result<()> {
+    use pg_sys::*;
+    const MOST_BYTES: usize = 64 << 20;
+    let is_unbounded = matches!(
+        T::OID,
+        TEXTOID
+            | JSONBOID
+            | BYTEAOID
+            | TEXTARRAYOID
+            | JSONBARRAYOID
+            | NUMERICARRAYOID
+            | INT8ARRAYOID
+            | DATEARRAYOID
+    );
+    if is_unbounded && unsafe { toast_raw_datum_size(datum) } > MOST_BYTES {
+        let message = format!("It is larger than {} MB.", MOST_BYTES >> 20);
+        return Err(Code::TooLarge.error(message, "Send it in parts."));
+    }
+    Ok(())
 }
 
 pub trait Returns {

@@ -38,6 +38,7 @@ pgrx::pg_module_magic!();
 pub extern "C-unwind" fn _PG_init() {
     // pgrx's own hook would send backtraces to clients when RUST_BACKTRACE is set.
     std::panic::set_hook(Box::new(|_| {}));
+    balance_core::cancel::set_check(check_for_cancel);
     transaction::watch();
     cache::watch();
     installed::watch();

@@ -189,6 +189,12 @@ fn translate(cause: Box<dyn Any + Send>) -> Error {
         State::ERRCODE_UNIQUE_VIOLATION => (Code::AlreadyExists, "Use the one that exists."),
         State::ERRCODE_FOREIGN_KEY_VIOLATION => (Code::InUse, "Remove what refers to it first."),
         State::ERRCODE_PROGRAM_LIMIT_EXCEEDED => (Code::TooLarge, "Send less at a time."),
+        State::ERRCODE_DISK_FULL
+        | State::ERRCODE_OUT_OF_MEMORY
+        | State::ERRCODE_CONFIGURATION_LIMIT_EXCEEDED => (
+            Code::OutOfResources,
+            "Nothing was changed. Whoever runs the database has to make room; then try again.",
+        ),
         _ => (Code::Internal, REPORT),
     };
     code.error(format!("PostgreSQL refused: {message}."), hint)

@@ -36,7 +36,11 @@ fn sums(text: &str) -> usize {
 
 pub fn messages(text: &str, context: &Context) -> Result<Vec<Message>, Problem> {
     if text.len() > MAX_BYTES {
-        return Err(Problem::no_transactions());
+        let message = format!(
+            "No table of transactions was found, and the text is over the limit of {} KB for pasted alerts.",
+            MAX_BYTES / 1000
+        );
+        return Err(Problem { message, ..Problem::no_transactions() });
     }
     let text = if text.trim_start().starts_with('<') {
         mail::from_html(text)
