@@ -7,7 +7,7 @@ PYTHON_TOOLS := $(VENV)/installed
 NODE := $(TARGET)/node
 NODE_TOOLS := $(NODE)/installed
 
-.PHONY: build package demo test soak test-versions lint bench eval
+.PHONY: build package demo test soak test-versions lint bench eval fuzz
 
 # The optimised binary, at target/release/balance.
 build:
@@ -49,6 +49,11 @@ lint: $(PYTHON_TOOLS) $(NODE_TOOLS)
 	$(NODE)/node_modules/.bin/biome check --error-on-warnings
 	$(NODE)/node_modules/.bin/tsc --project gateway/jsconfig.json
 	shellcheck scripts/* .ci/run deploy/debian/p*
+
+# FUZZ names targets, and FUZZ_SECONDS sets the time for each.
+fuzz:
+	@scripts/install-packages fuzz
+	scripts/fuzz $(FUZZ)
 
 bench: build
 	cargo run --locked --release --package balance_tests --bin bench -- $(BENCH)

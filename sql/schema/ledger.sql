@@ -128,9 +128,6 @@ COMMENT ON COLUMN balance.total.led_count IS 'Entries whose first line is here, 
 COMMENT ON COLUMN balance.total.sql_count IS 'Those of led_count that a SQL function posted.';
 COMMENT ON COLUMN balance.total.breakdown IS 'The parts of the days that moved cash, bore tax or were exchanged.';
 CREATE INDEX total_by_account ON balance.total (book_id, account_id, month);
-CREATE POLICY remove ON balance.total FOR DELETE TO balance_engine
-    USING (book_id = ANY ((SELECT balance.books_with('manage'))::bigint[]));
-GRANT DELETE ON balance.total TO balance_engine;
 
 CREATE TABLE balance.seal (
     book_id       bigint NOT NULL REFERENCES balance.book,

@@ -72,7 +72,7 @@ impl Action for RebuildTotals {
             ));
         }
         call.in_book(Some(&self.book), Right::Manage, |book| {
-            let mut findings = verify::rebuild_totals(book)?;
+            let mut findings = verify::repair_totals(book)?;
             banking::verify(book, &mut findings);
             banking::rebuild_tally(book);
             call.note(|event| event.summary = Some(findings.summary()));

@@ -103,13 +103,6 @@ pub(super) fn add<'a>(book: &Book, drafts: impl Iterator<Item = &'a Draft>) {
     store(book.id, sums);
 }
 
-/// Puts `sums` in the place of all the book's rows, for a caller who keeps other writers out.
-pub(super) fn replace(book: BookId, sums: HashMap<Key, Sum>) {
-    sql("DELETE FROM balance.total WHERE book_id = $1", &[&book]).run();
-    super::limits::forget();
-    store(book, sums);
-}
-
 pub(super) fn store(book: BookId, sums: HashMap<Key, Sum>) {
     let mut sums: Vec<_> = sums.into_iter().collect();
     sums.sort_unstable_by_key(|(key, _)| *key);

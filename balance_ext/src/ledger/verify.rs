@@ -78,12 +78,12 @@ pub fn verify(book: &Book, kept: Option<&str>) -> Result<Findings> {
 }
 
 /// Replaces the totals with the entries' sums, and returns what was wrong with them.
-pub fn rebuild_totals(book: &Book) -> Result<Findings> {
+pub fn repair_totals(book: &Book) -> Result<Findings> {
     book.check_writable()?;
     Book::exclude_writers(book.id);
     let (mut findings, sums) = (Findings::default(), sum_entries(book, |_| {}));
-    findings.check(TOTALS, |findings| check_totals(book, sums.clone(), findings))?;
-    totals::replace(book.id, sums);
+    findings.check(TOTALS, |findings| check_totals(book, sums, findings))?;
+    super::rebuild::rebuild_totals(book.id);
     Ok(findings)
 }
 

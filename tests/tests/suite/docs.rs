@@ -47,6 +47,23 @@ fn run_examples(server: &Server, page: &str) {
 }
 
 #[test]
+fn every_test_that_a_guarantee_names_exists() {
+    let listed = Command::new(std::env::current_exe().unwrap()).arg("--list").output().unwrap();
+    let listed = String::from_utf8(listed.stdout).unwrap();
+    let page = include_str!("../../../docs/guarantees.md");
+    let promises =
+        page.lines().filter(|line| line.starts_with("| ") && !line.ends_with("| Shown by |"));
+    for promise in promises.filter(|line| !line.starts_with("| ---")) {
+        let tests =
+            Vec::from_iter(promise.rsplit('|').nth(1).unwrap().split('`').skip(1).step_by(2));
+        assert!(!tests.is_empty(), "{promise}");
+        for test in tests {
+            assert!(listed.lines().any(|line| line.strip_suffix(": test") == Some(test)), "{test}");
+        }
+    }
+}
+
+#[test]
 fn the_wallet_example_runs() {
     run_examples(Server::shared(), include_str!("../../../docs/sql.md"));
 }

@@ -1,6 +1,6 @@
 //! Each guarantee, attacked with plain SQL as an application's login and as a superuser.
 
-use balance_tests::{Book, Server, Sql, assert_has, find};
+use balance_tests::{Book, Server, Sql, assert_has};
 use serde_json::json;
 
 const DENIED: &str = "42501";
@@ -194,45 +194,27 @@ fn accounts_exist_are_active_and_belong_to_the_book() {
 }
 
 #[test]
-fn a_superuser_who_disables_the_guards_is_found_out() {
-    let server = Server::start();
-    server.admin().run("ALTER TABLE balance.entry DISABLE TRIGGER USER; ALTER TABLE balance.entry_line DISABLE TRIGGER USER");
-    for (kind, tampering) in [
-        ("seal", "UPDATE balance.entry SET memo = 'Other' WHERE id = $entry"),
-        ("totals", "UPDATE balance.total SET amount = amount + 1 WHERE account_id = $bank"),
-        (
-            "totals",
-            "UPDATE balance.total SET breakdown = breakdown || '\\x040002000000'::bytea WHERE account_id = $bank",
-        ),
-        ("totals", "DELETE FROM balance.total WHERE account_id = $bank"),
-        ("index", "UPDATE balance.entry_line SET amount = 2 * amount WHERE book_id = $book"),
-    ] {
-        let scene = Scene::on(&server);
-        scene.book.assert_verifies();
-        server.admin().run(&scene.filled(tampering));
-        let verified = scene.book.call("verify_book", json!({}));
-        assert_eq!(verified["ok"], false);
-        find(&verified["problems"], json!({"kind": kind}));
-    }
-    let scene = Scene::on(&server);
-    let kept = scene.book.call("verify_book", json!({}))["last_seal"].take();
-    assert_has(&scene.book.call("verify_book", json!({"seal": kept})), json!({"ok": true}));
-    assert_has(
-        &scene.book.call("verify_book", json!({"seal": "0".repeat(64)})),
-        json!({"ok": false}),
-    );
-}
-
-#[test]
 fn every_object_is_locked_down() {
     let mut admin = Server::shared().admin();
     let relations = "FROM pg_class WHERE relnamespace = 'balance'::regnamespace AND";
     let functions = "FROM pg_proc WHERE pronamespace = 'balance'::regnamespace AND";
     for fault in [
+        // Row-level security covers no other kind, and neither do the checks below.
+        format!("relname {relations} relkind NOT IN ('r', 'v', 'i', 'S')"),
         format!("relname {relations} relkind = 'r' AND NOT (relrowsecurity AND relforcerowsecurity)"),
         format!("relname {relations} relkind = 'v' AND NOT coalesce('security_invoker=true' = ANY (reloptions), false)"),
         format!("relname {relations} relkind IN ('r', 'v') AND (relowner <> 'balance_owner'::regrole OR obj_description(oid) IS NULL)"),
-        format!("relname {relations} relkind IN ('r', 'v') AND has_table_privilege('balance_client', oid, 'INSERT, UPDATE, DELETE, TRUNCATE')"),
+        format!("relname {relations} relkind IN ('r', 'v') AND (has_any_column_privilege('balance_client', oid, 'INSERT, UPDATE, REFERENCES')
+            OR has_table_privilege('balance_client', oid, 'DELETE, TRUNCATE, TRIGGER') OR has_table_privilege('balance_engine', oid, 'TRUNCATE, TRIGGER'))"),
+        format!("relname {relations} EXISTS (SELECT FROM aclexplode(relacl || ARRAY(SELECT unnest(attacl) FROM pg_attribute WHERE attrelid = pg_class.oid)
+            || acldefault('r', relowner)) WHERE grantee NOT IN (relowner, 'balance_engine'::regrole, 'balance_client'::regrole))"),
+        format!("polname FROM pg_policy WHERE polrelid IN (SELECT oid {relations} true) AND (0 = ANY (polroles)
+            OR polroles <> ARRAY['balance_owner'::regrole::oid] AND 'true' IN (pg_get_expr(polqual, polrelid), pg_get_expr(polwithcheck, polrelid)))"),
+        format!("tgname FROM pg_trigger WHERE tgrelid IN (SELECT oid {relations} true) AND NOT tgisinternal AND tgenabled <> 'A'"),
+        "rolname FROM pg_roles WHERE rolname ~ '^balance_(owner|engine|client|signin|admin)$'
+            AND (rolsuper OR rolbypassrls OR rolcanlogin OR has_schema_privilege(oid, 'balance', 'CREATE'))".to_owned(),
+        "objid FROM pg_depend JOIN pg_extension e ON e.oid = refobjid, pg_identify_object(classid, objid, 0) o
+            WHERE extname = 'balance' AND deptype = 'e' AND o.schema <> 'balance'".to_owned(),
         format!("proname {functions} (has_function_privilege('public', oid, 'EXECUTE') OR obj_description(oid) IS NULL)"),
         format!("proname {functions} (prosecdef OR probin IS NULL) AND NOT coalesce('search_path=pg_catalog, pg_temp' = ANY (proconfig), false)"),
         format!("proname {functions} prosecdef AND proowner NOT IN ('balance_engine'::regrole, 'balance_owner'::regrole)"),

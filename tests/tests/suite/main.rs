@@ -15,6 +15,7 @@ mod docs;
 mod documents;
 mod embedded;
 mod entries;
+mod faults;
 mod gateways;
 mod guards;
 mod investments;

@@ -4,7 +4,7 @@
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpStream;
 use std::os::unix::fs::symlink;
-use std::process::{Child, Stdio};
+use std::process::{Child, Command, Stdio};
 use std::thread::{self, JoinHandle};
 
 use serde_json::{Value, json};
@@ -23,8 +23,12 @@ pub struct Gateway {
 
 impl Gateway {
     pub fn start(program: &Program, options: &str) -> Self {
-        let mut command = program.command(&format!("serve --listen 127.0.0.1:0 {options}"));
-        let mut process = command.spawn().unwrap();
+        Self::run(&mut program.command(&format!("serve --listen 127.0.0.1:0 {options}")))
+    }
+
+    pub fn run(command: &mut Command) -> Self {
+        let has_metrics = command.get_args().any(|argument| argument == "--metrics-listen");
+        let mut process = command.stderr(Stdio::piped()).spawn().unwrap();
         let mut log = BufReader::new(process.stderr.take().unwrap());
         let mut next_address = || {
             let mut lines =
@@ -33,9 +37,13 @@ impl Gateway {
             line.split('/').nth(2).unwrap().to_owned()
         };
         let address = next_address();
-        let metrics_address = options.contains("--metrics-listen").then(next_address);
+        let metrics_address = has_metrics.then(next_address);
         let log = Some(thread::spawn(|| std::io::read_to_string(log).unwrap()));
         Self { process, log, address, metrics_address }
+    }
+
+    pub fn id(&self) -> u32 {
+        self.process.id()
     }
 
     pub fn send(&self, head: &str, body: &str) -> String {

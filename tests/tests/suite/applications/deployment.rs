@@ -15,11 +15,11 @@ fn free_port() -> u16 {
 }
 
 /// A server that also listens on loopback, where it trusts its logins, and that port.
-fn on_loopback() -> (Server, u16) {
+pub fn on_loopback() -> (Server, u16) {
     let (mut server, port) = (Server::start(), free_port());
     let rules = server.home.join("postgres/data/pg_hba.conf");
     let local = std::fs::read_to_string(&rules).unwrap();
-    let loopback = "host all all 127.0.0.1/32 trust\nlocal replication all trust\n";
+    let loopback = "host all all 127.0.0.1/32 trust\nhost replication all 127.0.0.1/32 trust\nlocal replication all trust\n";
     std::fs::write(rules, format!("{loopback}{local}")).unwrap();
     server.configure(&[("listen_addresses", "127.0.0.1"), ("port", &port.to_string())]);
     (server, port)
@@ -91,13 +91,7 @@ fn an_identity_does_not_pass_to_the_next_client_of_pgbouncer() {
     assert_eq!([ours.connect().balances(), theirs.connect().balances()], ["97.00|3.00"; 2]);
 }
 
-#[test]
-fn views_and_balances_work_on_a_standby() {
-    let (primary, port) = on_loopback();
-    let wallets = Wallets::on(&primary);
-    wallets.connect().run("SELECT balance.hold($book, $a, $b, 30)");
-    let key = wallets.book.key(json!({"kind": "app", "scope": "write"})).secret;
-
+pub fn standby_of(primary: &Server, port: u16) -> Server {
     let mut standby = Server::start();
     standby.stop();
     let data = standby.home.join("postgres/data");
@@ -109,12 +103,22 @@ fn views_and_balances_work_on_a_standby() {
     );
     std::fs::write(
         data.join("postgresql.auto.conf"),
-        format!("primary_conninfo = 'host=127.0.0.1 port={port}'\n"),
+        format!("primary_conninfo = 'host=127.0.0.1 port={port} user=postgres'\n"),
     )
     .unwrap();
     std::fs::write(data.join("standby.signal"), "").unwrap();
     standby.resume();
+    standby
+}
 
+#[test]
+fn views_and_balances_work_on_a_standby() {
+    let (primary, port) = on_loopback();
+    let wallets = Wallets::on(&primary);
+    wallets.connect().run("SELECT balance.hold($book, $a, $b, 30)");
+    let key = wallets.book.key(json!({"kind": "app", "scope": "write"})).secret;
+
+    let standby = standby_of(&primary, port);
     let mut reader = wallets.connect_to(&standby.url("balance_gateway"));
     let mut read = |query: &str| {
         reader.attempt(&format!("SELECT balance.authenticate('{key}'); SELECT {query}"))

@@ -1,7 +1,7 @@
 //! The SQL functions for applications.
 
 mod concurrency;
-mod deployment;
+pub mod deployment;
 mod functions;
 
 use balance_tests::{Book, Server, Sql};
