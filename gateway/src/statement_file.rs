@@ -38,7 +38,7 @@ impl StatementFile {
 pub fn text_of(bytes: &[u8]) -> Result<String> {
     match balance_files::is_workbook(bytes) {
         true => crate::workbook::text_of(bytes),
-        false => Ok(balance_files::to_text(bytes)?),
+        false => balance_files::to_text(bytes).map_err(crate::workbook::refusal),
     }
 }
 

@@ -21,7 +21,7 @@ pub fn text_of(bytes: &[u8]) -> Result<String> {
     let output = run_reader(bytes).map_err(Failure::internal)?;
     if output.status.signal().is_some() {
         let limit = format!("{} MB of memory and {MOST_SECONDS} seconds", MOST_MEMORY >> 20);
-        return Err(Problem::too_large(limit).into());
+        return Err(refusal(Problem::too_large(limit)));
     }
     serde_json::from_slice(&output.stdout).map_err(Failure::internal)?
 }
@@ -63,12 +63,10 @@ fn serve() -> io::Result<()> {
     }
     let mut bytes = Vec::new();
     io::stdin().take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes)?;
-    let outcome: Result<String> = balance_files::to_text(&bytes).map_err(Failure::from);
+    let outcome: Result<String> = balance_files::to_text(&bytes).map_err(refusal);
     io::stdout().write_all(&serde_json::to_vec(&outcome)?)
 }
 
-impl From<Problem> for Failure {
-    fn from(problem: Problem) -> Failure {
-        Failure::new(problem.code, problem.message, problem.hint)
-    }
+pub fn refusal(problem: Problem) -> Failure {
+    Failure::new(problem.code, problem.message, problem.hint)
 }
