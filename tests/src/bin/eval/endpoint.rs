@@ -63,7 +63,7 @@ impl Endpoint {
             json!({"role": "user", "content": books.facts.fill_text(&question.ask)?}),
         ];
         let mut events = Vec::new();
-        while !is_over(question, &events) {
+        while !(is_over(question, &events) || self.short && shorten::is_stuck(&events)) {
             let message = match self.complete(&messages, &tools)? {
                 Ok(message) => message,
                 Err(failure) => {

@@ -2,7 +2,10 @@
 
 use serde_json::{Value, json};
 
+use crate::answer::{Event, calls};
+
 const LONGEST_RESULT: usize = 400;
+const MOST_CALLS: usize = 4;
 
 /// Keeps the description's first sentence and the arguments' names, types and choices, less paging.
 pub fn tool(mut tool: Value) -> Value {
@@ -21,6 +24,12 @@ fn drop_descriptions(schema: &mut Value) {
         fields.retain(|name, field| name != "description" || field.is_object());
         fields.values_mut().for_each(drop_descriptions);
     }
+}
+
+/// A small model tends to go round in circles, which would take most of a run's time.
+pub fn is_stuck(events: &[Event]) -> bool {
+    let made = Vec::from_iter(calls(events).map(|call| (&call.tool, &call.arguments)));
+    made.len() > MOST_CALLS || made.split_last().is_some_and(|(last, rest)| rest.contains(last))
 }
 
 pub fn result(text: &str) -> &str {

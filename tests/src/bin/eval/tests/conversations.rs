@@ -94,6 +94,18 @@ fn an_unapproved_confirm_is_refused_and_a_loop_is_stopped() {
 }
 
 #[test]
+fn short_cuts_descriptions_and_results_and_ends_a_repetition() {
+    let (endpoint, requests) = scripted(|_| uses("list_accounts", json!({})));
+    let endpoint = Endpoint { short: true, ..endpoint };
+    let events = endpoint.answer(books(), &question(json!({"routes": [[]]}))).unwrap().events;
+    assert_eq!(events.len(), 2);
+    let (_, last) = requests.try_iter().last().unwrap();
+    assert_eq!(last["messages"][3]["content"].as_str().unwrap().len(), 400);
+    let tools = last["tools"].to_string();
+    assert!(tools.contains("record_trade") && !tools.contains(". ") && !tools.contains("cursor"));
+}
+
+#[test]
 fn an_endpoints_refusal_is_kept_without_the_key() {
     let question = question(json!({"routes": [[]]}));
     let (endpoint, _requests) = scripted(|_| (400, json!(format!("too long for {KEY}"))));
