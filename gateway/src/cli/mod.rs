@@ -127,6 +127,11 @@ pub fn main() -> ExitCode {
         true => Builder::new_multi_thread(),
         false => Builder::new_current_thread(),
     };
+    // A call takes the database several times what it takes the gateway, and waking an idle
+    // thread for it would add a third.
+    runtime.worker_threads(
+        std::thread::available_parallelism().map_or(1, |cores| cores.get().div_ceil(2)),
+    );
     let runtime = runtime.enable_all().build().map_err(Failure::internal);
     let outcome = runtime.and_then(|runtime| {
         let outcome = runtime.block_on(command.run(output));

@@ -9,7 +9,7 @@ use tokio::sync::Mutex;
 use tokio::time::{sleep, timeout};
 use tokio_postgres::error::{Severity, SqlState};
 use tokio_postgres::types::{ToSql, Type};
-use tokio_postgres::{Client, Error, Row, Statement};
+use tokio_postgres::{Client, Error, NoTls, Row, Statement};
 
 use super::address::Address;
 use super::{describe, version};
@@ -30,8 +30,7 @@ pub type Pool = managed::Pool<Connector>;
 
 pub struct Connection {
     client: Client,
-    /// Kept only on the embedded server. Before any other a transaction pooler may stand, and
-    /// there a statement must leave nothing on the connection.
+    /// `None` where a pooler may stand in between: there a statement must leave nothing behind.
     prepared: Option<Mutex<HashMap<String, Statement>>>,
 }
 
@@ -57,6 +56,18 @@ impl Connection {
         }
         self.query_one(&prepared[text], &values.collect::<Vec<_>>()).await
     }
+}
+
+/// Whether the server process that greeted the client also answers it. A pooler that moves clients
+/// between processes has to greet them with a number of its own, to route their cancel requests.
+async fn is_direct(client: &Client) -> bool {
+    // The library shows that number only in a cancel request, so one is written to memory.
+    let mut request = Vec::new();
+    let memory = tokio::io::join(tokio::io::empty(), &mut request);
+    let _ = client.cancel_token().cancel_query_raw(memory, NoTls).await;
+    let Some(greeted) = request.get(8..12) else { return false };
+    let answer = timeout(CONNECT_TIMEOUT, client.query_typed_one("SELECT pg_backend_pid()", &[]));
+    matches!(answer.await, Ok(Ok(row)) if row.get::<_, i32>(0).to_be_bytes() == greeted)
 }
 
 impl Connector {
@@ -99,8 +110,9 @@ impl managed::Manager for Connector {
                     home.revive().await?;
                 }
                 (outcome, home) => {
-                    let prepared = home.is_some().then(Mutex::default);
-                    return outcome.map(|client| Connection { client, prepared });
+                    let client = outcome?;
+                    let is_direct = home.is_some() || is_direct(&client).await;
+                    return Ok(Connection { client, prepared: is_direct.then(Mutex::default) });
                 }
             }
         }

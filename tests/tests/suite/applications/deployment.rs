@@ -89,6 +89,12 @@ fn an_identity_does_not_pass_to_the_next_client_of_pgbouncer() {
     }
     assert!(backends.iter().all(|backend| *backend == backends[0]));
     assert_eq!([ours.connect().balances(), theirs.connect().balances()], ["97.00|3.00"; 2]);
+
+    // The gateway prepares statements only where it has the server's process to itself.
+    for _ in 0..2 {
+        ours.book.run_with(&[("BALANCE_DATABASE_URL", &url)], &["call", "trial_balance"]).unwrap();
+    }
+    assert_eq!(clients[0].0.run("SELECT count(*) FROM pg_prepared_statements"), "0");
 }
 
 pub fn standby_of(primary: &Server, port: u16) -> Server {
