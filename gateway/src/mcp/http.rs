@@ -12,6 +12,7 @@ use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 
 use super::handler::{Caller, Handler};
 use super::links::Links;
+use super::malformed::audit_over_http;
 use super::{LARGEST_MESSAGE, apps, check_key};
 use crate::failure::Failure;
 use crate::oauth;
@@ -36,6 +37,7 @@ pub fn routes(site: &Arc<Site>) -> Router<Arc<Site>> {
     let mcp = StreamableHttpService::new(move || Ok(handler.clone()), sessions, settings);
     Router::new()
         .route_service("/mcp", mcp)
+        .route_layer(middleware::from_fn_with_state(site.database.clone(), audit_over_http))
         .route_layer(middleware::from_fn_with_state(site.clone(), authenticate))
 }
 

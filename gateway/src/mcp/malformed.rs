@@ -2,7 +2,13 @@
 //! and refuses a tool call of the wrong shape with no audit row.
 
 use std::io::{self, Cursor};
+use std::sync::Arc;
 
+use axum::Extension;
+use axum::body::Bytes;
+use axum::extract::{Request, State};
+use axum::middleware::Next;
+use axum::response::Response;
 use futures_util::stream::try_unfold;
 use rmcp::model::{
     ClientJsonRpcMessage, ClientNotification, ClientRequest, JsonRpcMessage, RequestId,
@@ -16,6 +22,7 @@ use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, BufReader};
 use tokio_util::io::StreamReader;
 
 use super::LARGEST_MESSAGE;
+use super::handler::Caller;
 use crate::database::Database;
 use crate::failure::Failure;
 
@@ -36,6 +43,25 @@ pub async fn audit_call(database: &Database, key: &str, parameters: Option<&Valu
     database.record_failure(key, tool.unwrap_or_default(), wrong_shape()).await
 }
 
+/// Over HTTP rmcp's own refusal stands. Only a body that no tool call came of is read again.
+pub async fn audit_over_http(
+    State(database): State<Database>,
+    Extension(caller): Extension<Arc<Caller>>,
+    Extension(body): Extension<Bytes>,
+    request: Request,
+    next: Next,
+) -> Response {
+    let response = next.run(request).await;
+    if caller.verdict.get().is_none()
+        && let Ok(ClientJsonRpcMessage::Request(sent)) = serde_json::from_slice(&body)
+        && let ClientRequest::CustomRequest(request) = sent.request
+        && request.method == "tools/call"
+    {
+        audit_call(&database, &caller.key, request.params.as_ref()).await;
+    }
+    response
+}
+
 /// The input with a stand-in for each line that is not JSON. A line that is too long passes in
 /// parts, for rmcp to refuse.
 pub fn marking_unparsable(input: impl AsyncRead + Send + Unpin) -> impl AsyncRead + Send + Unpin {
@@ -53,14 +79,14 @@ pub fn marking_unparsable(input: impl AsyncRead + Send + Unpin) -> impl AsyncRea
 fn stand_in(line: &[u8]) -> Option<Vec<u8>> {
     /// What can still be read of a request with half a surrogate pair or too deep a nesting.
     #[derive(Deserialize)]
-    struct Request {
+    struct Outline {
         id: RequestId,
         #[serde(rename = "method")]
         _method: String,
     }
     let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line).trim_ascii();
     let cause = serde_json::from_slice::<Value>(line).err().filter(|_| !line.is_empty())?;
-    let id = serde_json::from_slice::<Request>(line).ok().map(|request| request.id);
+    let id = serde_json::from_slice::<Outline>(line).ok().map(|request| request.id);
     let parameters =
         json!({"id": id, "message": format!("The message is not valid JSON: {cause}.")});
     Some(

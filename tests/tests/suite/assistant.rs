@@ -4,7 +4,7 @@
 use balance_tests::{Book, Key, assert_has};
 use serde_json::{Value, json};
 
-use crate::mcp::audited;
+use crate::mcp::{Gateway, audited};
 use crate::program::{Program, request};
 
 fn assistant(book: &Book) -> Key {
@@ -202,6 +202,10 @@ fn a_malformed_tool_call_is_refused_and_audited() {
     }
     assert_eq!(audited(&program, "list_rules", "invalid_argument"), "3");
     assert_eq!(client.send("tools/unknown", json!({}))["error"]["code"], -32601);
+
+    let answer = Gateway::start(&program, "").call(&key, "list_rules", json!("{}"));
+    assert!(answer.contains("-32602"), "{answer}");
+    assert_eq!(audited(&program, "list_rules", "invalid_argument"), "4");
 }
 
 #[test]
