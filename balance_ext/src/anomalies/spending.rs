@@ -6,6 +6,7 @@ use balance_core::{Amount, CurrencyCode, Date, Period, Result};
 use foldhash::{HashMap, HashSet};
 use serde::Serialize;
 
+use crate::banking::{self, BankRow};
 use crate::ledger::{AccountId, AccountType, Book, Entry, EntryId, EntryKind, Line};
 use crate::pg::sql;
 
@@ -67,17 +68,11 @@ impl Spending {
             }
         });
         outcome?;
-        sql(
-            "SELECT id, date, account_id, amount, currency, coalesce(payee, description)
-             FROM balance.bank_transactions WHERE book_id = $1 AND date <= $2 AND status = 'uncategorized'",
-            &[&book.id, &period.to],
-        )
-        .replanned()
-        .each(|(id, date, account, amount, currency, text)| {
-            let source = Source::Transaction(id);
+        for row in banking::uncategorized(book, Some(period.to))? {
+            let BankRow { id, date, account, amount, currency, .. } = row;
+            let (source, text) = (Source::Transaction(id.0), row.payee.unwrap_or(row.description));
             spending.uncategorized.push(Payment { source, date, account, amount, currency, text });
-        });
-        spending.uncategorized.sort_unstable_by_key(|row| (row.date, row.source));
+        }
         spending.find_recorded(book);
         Ok(spending)
     }

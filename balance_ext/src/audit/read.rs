@@ -118,8 +118,11 @@ impl Read for ReadAuditLog {
             &(posted > 0),
         ];
         let count = |query| sql(query, &values).replanned().one::<i64>();
-        let unfiltered = tool.as_ref().or(outcome.as_ref()).is_none() && from.or(*to).is_none();
-        let posted = if unfiltered { posted } else { count(events!("SELECT count(*) FROM posts")) };
+        let takes_every_post = tool.is_none()
+            && from.or(*to).is_none()
+            && outcome.as_deref().is_none_or(|outcome| outcome == "applied");
+        let posted =
+            if takes_every_post { posted } else { count(events!("SELECT count(*) FROM posts")) };
         let called = count(events!(
             "SELECT (SELECT count(*) FROM calls WHERE book_id = $1)
                  + (SELECT count(*) FROM calls WHERE book_id IS NULL AND person_id = $7)"

@@ -8,7 +8,6 @@ use super::outstanding::Outstanding;
 use super::reading::earlier_imports;
 use super::row::Status;
 use super::tally;
-use crate::bookkeeping::opening_entries;
 use crate::ledger::{Account, Book};
 
 const MOST_GAPS: usize = 6;
@@ -78,8 +77,11 @@ impl Comparison<'_> {
         let mut add = |kind, amount: Amount, message| {
             causes.extend((!amount.is_zero()).then_some(Cause { kind, amount, message }))
         };
-        let opened =
-            opening_entries(self.book, self.account).last().map_or(Date::FIRST, |entry| entry.date);
+        let opened = self
+            .book
+            .opening_entries(self.account.id)
+            .last()
+            .map_or(Date::FIRST, |entry| entry.date);
         let (count, ignored) = self.rows(Some(Status::Ignored), opened, self.date);
         add(
             "ignored",
@@ -107,7 +109,9 @@ impl Comparison<'_> {
             let at_bank = balance + booked(period.from, start.plus_days(-1));
             let not_at_bank =
                 self.outstanding.iter().filter(|item| item.date < start).map(|item| item.amount);
-            let lines = opening_entries(self.book, self.account)
+            let lines = self
+                .book
+                .opening_entries(self.account.id)
                 .into_iter()
                 .filter(|entry| entry.date >= start)
                 .flat_map(|entry| entry.body.lines);

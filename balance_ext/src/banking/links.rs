@@ -66,11 +66,11 @@ pub(super) fn open_lines(
 ) -> Vec<OpenLine> {
     let Some(period) = reach(&movements(rows.iter().copied()), &days) else { return Vec::new() };
     let wanted: HashSet<Amount> = rows.iter().map(|row| row.amount).collect();
-    let mut ids: Vec<EntryId> = Vec::new();
-    let lines = "SELECT entry_id, amount FROM balance.lines WHERE account_id = $1 AND date BETWEEN $2 AND $3";
-    sql(lines, &[&rows[0].account, &period.from, &period.to]).each(
-        |(entry, amount): (EntryId, Amount)| ids.extend(wanted.contains(&amount).then_some(entry)),
-    );
+    let lines = "SELECT entry_id FROM balance.lines WHERE account_id = $1 AND date BETWEEN $2 AND $3 AND amount = ANY ($4)";
+    let mut ids: Vec<EntryId> =
+        sql(lines, &[&rows[0].account, &period.from, &period.to, &Vec::from_iter(wanted)])
+            .replanned()
+            .all();
     ids.sort_unstable();
     ids.dedup();
     let mut open = Vec::new();

@@ -27,6 +27,7 @@ mod statements;
 mod suggest;
 mod tally;
 mod transfers;
+mod waiting;
 
 pub use categorize::CategorizeTransactions;
 pub use import::ImportStatement;
@@ -38,7 +39,7 @@ pub use reconcile::ReconcileAccount;
 pub use row::{BankRow, TransactionId, check_change, uncategorized_row};
 pub use rule_list::{ListRules, RemoveRule};
 pub use rule_saving::SaveRule;
-pub use search::SearchBankTransactions;
+pub use search::{SearchBankTransactions, uncategorized};
 pub use statements::{ListStatements, UndoImport};
 pub use suggest::suggested_categories;
 pub use tally::{open_work, rebuild_tally, verify};

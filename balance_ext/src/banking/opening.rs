@@ -9,7 +9,7 @@ use super::opening_evidence::{against_first_statement, contradiction, suggestion
 use super::reading::File;
 use super::row::{BankRow, ImportId, Status};
 use super::tally;
-use crate::bookkeeping::{opening_entries, set_opening};
+use crate::bookkeeping::set_opening;
 use crate::ledger::{Account, Book, EntryId};
 use crate::pg::{FromRow, Row, sql, text_enum};
 
@@ -50,7 +50,7 @@ fn moves(book: &Book, account: &Account) -> Vec<Move> {
 
 impl Current {
     fn of(book: &Book, account: &Account) -> Current {
-        let entries = opening_entries(book, account);
+        let entries = book.opening_entries(account.id);
         let lines =
             entries.iter().flat_map(|entry| &entry.lines).filter(|line| line.account == account.id);
         let (entry, date) = entries.last().map(|entry| (entry.id, entry.date)).unzip();

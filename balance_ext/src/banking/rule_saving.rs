@@ -8,10 +8,10 @@ use serde::{Deserialize, Serialize};
 use super::MOST_SHOWN;
 use super::booking::is_zero;
 use super::parts::{Part, Parts, Split};
-use super::row::{Brief, Status};
+use super::row::Brief;
 use super::rule_list::{Shown, place_of, remove_parts, show};
 use super::rules::{Amounts, Direction, Rule, RuleId, Rules, compile};
-use super::search::{Filter, Wanted};
+use super::search::uncategorized;
 use crate::ledger::Book;
 use crate::pg::{self, sql};
 use crate::tax::{self, Rate};
@@ -93,8 +93,6 @@ impl Write for SaveRule {
         let mut rules = Rules::load(book)?;
         let rule = show(book, &rules, place)?;
         let own = Rules(vec![rules.0.drain(place..).next().expect("it was stored")]);
-        let waiting =
-            Filter::new(book, Wanted { status: Some(Status::Uncategorized), ..Wanted::default() })?;
         let mut saved = SavedRule {
             rule,
             was,
@@ -102,7 +100,7 @@ impl Write for SaveRule {
             taken_by_earlier_rules: 0,
             first_matches: Vec::new(),
         };
-        for (row, _) in own.assign(book, waiting.all(book))? {
+        for (row, _) in own.assign(book, uncategorized(book, None)?)? {
             if rules.first_for(book, &row)?.is_some() {
                 saved.taken_by_earlier_rules += 1;
             } else {

@@ -9,12 +9,15 @@ use super::row::{BankRow, Status, TransactionId, bank_accounts};
 use super::rules::{Amounts, Direction};
 use super::suggest::{Hint, hints};
 use super::tally::{self, Count};
+use super::waiting;
 use crate::ledger::register::Sums;
 use crate::ledger::search::{Needle, Source};
 use crate::ledger::{AccountId, AccountKind, Book, EntryId};
 use crate::page::{Limit, read_cursor};
 use crate::pg::{FromRow, sql, text_enum};
 use crate::tool::Read;
+
+const MOST_LOOKED_UP: i64 = 50_000;
 
 /// A filter as the caller gave it.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -86,6 +89,9 @@ impl Filter {
     ) -> Vec<T> {
         let Some(days) = self.tallied.days else { return Vec::new() };
         let candidates = self.text.as_ref().and_then(|needle| needle.candidates.as_deref());
+        let listed =
+            candidates.is_none().then(|| self.waiting(book, days, (date, id), limit)).flatten();
+        let candidates = candidates.or(listed.as_deref());
         let folded = self.text.as_ref().map(|needle| needle.folded.as_str());
         let Amounts { min, max, direction } = &self.amounts;
         let (to, signed, mut rows) = (days.to.min(date), self.amounts.is_signed(), Vec::new());
@@ -113,6 +119,23 @@ impl Filter {
         rows
     }
 
+    /// The ids to look among for uncategorized rows, unless so many wait that reading all is quicker.
+    fn waiting(
+        &self,
+        book: &Book,
+        days: Period,
+        before: (Date, i64),
+        limit: i64,
+    ) -> Option<Vec<i64>> {
+        let most = if limit > 0 && self.is_plain() { limit } else { self.tallied.count };
+        (self.status == Some(Status::Uncategorized) && most <= MOST_LOOKED_UP)
+            .then(|| waiting::newest(book, &self.accounts, days, before, most))
+    }
+
+    fn is_plain(&self) -> bool {
+        self.text.is_none() && self.amounts == Amounts::default()
+    }
+
     /// Every match, oldest first.
     pub fn all(&self, book: &Book) -> Vec<BankRow> {
         let all = matching!("SELECT * FROM balance.bank_states WHERE account_id = ANY ($2)", "");
@@ -130,7 +153,7 @@ impl Filter {
     }
 
     fn totals(self, book: &Book) -> (i64, Sums) {
-        if self.text.is_none() && self.amounts == Amounts::default() {
+        if self.is_plain() {
             return (self.tallied.count, self.tallied.sums);
         }
         let sums = matching!(
@@ -143,6 +166,12 @@ impl Filter {
             groups.into_iter().map(|(currency, _, sum)| (currency, sum)).collect(),
         )
     }
+}
+
+/// The uncategorized rows through a day, oldest first.
+pub fn uncategorized(book: &Book, through: Option<Date>) -> Result<Vec<BankRow>> {
+    let wanted = Wanted { status: Some(Status::Uncategorized), to: through, ..Wanted::default() };
+    Ok(Filter::new(book, wanted)?.all(book))
 }
 
 text_enum!(Shown { Uncategorized = "uncategorized", Categorized = "categorized", Pending = "pending", Ignored = "ignored" });

@@ -6,6 +6,7 @@ use balance_core::text::counted;
 use balance_core::{Amount, CurrencyCode, Date, Period};
 
 use super::row::{BankRow, Status};
+use super::waiting;
 use crate::attention::OpenWork;
 use crate::ledger::register::Sums;
 use crate::ledger::verify::Findings;
@@ -15,11 +16,12 @@ use crate::pg::sql;
 type Key = (Status, Date, AccountId, CurrencyCode);
 
 #[derive(Default)]
-pub(super) struct Changes(BTreeMap<Key, (i64, Amount)>);
+pub(super) struct Changes(BTreeMap<Key, (i64, Amount)>, waiting::Changes);
 
 impl Changes {
     /// `count` is 1 or -1.
     pub fn add(&mut self, row: &BankRow, status: Status, count: i64) {
+        self.1.add(row, status, count);
         if status.is_live() {
             let sum = self.0.entry((status, row.date, row.account, row.currency)).or_default();
             *sum = (sum.0 + count, sum.1 + if count > 0 { row.amount } else { -row.amount });
@@ -27,6 +29,7 @@ impl Changes {
     }
 
     pub fn store(mut self, book: &Book) {
+        self.1.store(book);
         self.0.retain(|_, (count, amount)| *count != 0 || !amount.is_zero());
         let (statuses, dates, accounts, currencies): (Vec<_>, Vec<_>, Vec<_>, Vec<_>) =
             self.0.keys().copied().collect();
@@ -66,20 +69,11 @@ pub(super) fn count(
     let tallied = "SELECT currency, sum(count)::bigint, sum(amount), min(date), max(date) FROM balance.bank_tally
         WHERE book_id = $1 AND date BETWEEN $2 AND $3 AND ($4 IS NULL OR account_id = ANY ($4)) AND status = ANY ($5)
         GROUP BY 1";
-    // The tally knows nothing of reversals, which any writer may post. Those of undone imports
-    // aside they are few, so the search for freed rows starts from them.
-    let freed = "SELECT t.currency, count(*), sum(t.amount), min(t.date), max(t.date)
-        FROM unnest('{[0,9223372036854775807)}' - (
-            SELECT coalesce(range_agg(reversed), '{}') FROM balance.bank_undo WHERE book_id = $1)) gap,
-        LATERAL (SELECT entry_id FROM balance.reversal
-            WHERE book_id = $1 AND entry_id >= lower(gap) AND entry_id < upper(gap) OFFSET 0) r,
-        LATERAL (SELECT id, transaction_id FROM balance.bank_event WHERE entry_id = r.entry_id OFFSET 0) event,
-        LATERAL (SELECT * FROM balance.bank_transaction WHERE book_id = $1 AND id = event.transaction_id
-            AND event.id = (SELECT max(id) FROM balance.bank_event WHERE book_id = $1 AND transaction_id = event.transaction_id)
-            OFFSET 0) t
-        WHERE NOT t.pending AND t.date BETWEEN $2 AND $3 AND ($4 IS NULL OR t.account_id = ANY ($4))
-            AND EXISTS (SELECT FROM balance.bank_tally WHERE book_id = $1 AND status = 'categorized' AND date BETWEEN $2 AND $3)
-        GROUP BY 1";
+    let freed = concat!(
+        "SELECT t.currency, count(*), sum(t.amount), min(t.date), max(t.date)",
+        waiting::freed!(),
+        "GROUP BY 1"
+    );
     let (mut total, mut counts) = (Count::default(), BTreeMap::<CurrencyCode, i64>::new());
     let mut add = |query: &'static str, subtract: bool| {
         let groups = sql(query, &[&book.id, &period.from, &period.to, &accounts, &statuses]).all();
@@ -126,6 +120,7 @@ macro_rules! tallied {
 
 /// Counts the rows afresh, and reports a tally that differs.
 pub fn verify(book: &Book, findings: &mut Findings) {
+    waiting::verify(book, findings);
     let differing = concat!(
         "SELECT to_json(min(date)) #>> '{}' FROM (SELECT date FROM (",
         tallied!(),
@@ -141,6 +136,7 @@ pub fn verify(book: &Book, findings: &mut Findings) {
 }
 
 pub fn rebuild_tally(book: &Book) {
+    waiting::rebuild(book);
     let recount = concat!(
         "INSERT INTO balance.bank_tally SELECT $1, status, date, account_id, currency, sum(count), sum(amount) FROM (",
         tallied!(),

@@ -20,7 +20,7 @@ pub use correcting::{CorrectEntry, ReverseEntry};
 pub use finding::SearchEntries;
 pub use first_call::ListBooks;
 pub use listing::ListAccounts;
-pub use opening::{opening_entries, set_opening};
+pub use opening::set_opening;
 pub use recording::{PostEntry, RecordTransaction, exchanged};
 pub use suggesting::no_category;
 pub use verifying::{RebuildTotals, VerifyBook};

@@ -1,9 +1,8 @@
 //! Opening balances. An account has one at most, so none can count twice.
 
-use balance_core::{Amount, Date, Period, Result};
+use balance_core::{Amount, Date, Result};
 use serde::Serialize;
 
-use crate::ledger::register::Filter;
 use crate::ledger::{Account, AccountKind, Book, Draft, Entry, EntryKind, Line, ShownEntry};
 
 #[derive(Default, Serialize)]
@@ -14,20 +13,6 @@ pub struct Opened {
     pub entry: Option<ShownEntry>,
 }
 
-/// The entries that give the account its opening balance, newest first.
-pub fn opening_entries(book: &Book, account: &Account) -> Vec<Entry> {
-    let accounts = Some(vec![account.id]);
-    let filter = Filter {
-        accounts,
-        period: Period::ALWAYS,
-        text: None,
-        kind: Some(EntryKind::Opening),
-        min_amount: None,
-        max_amount: None,
-    };
-    filter.page(book, None, 1_000)
-}
-
 /// Sets the balance, in its natural sign, at the start of a day, in place of the one it had.
 /// What is not given stays as it was.
 pub fn set_opening(
@@ -36,7 +21,7 @@ pub fn set_opening(
     balance: Option<Amount>,
     date: Option<Date>,
 ) -> Result<Opened> {
-    let earlier = opening_entries(book, account);
+    let earlier = book.opening_entries(account.id);
     if earlier.len() > 1 || earlier.iter().any(|entry| entry.lines.len() > 2) {
         return Err(balance_core::Code::Ambiguous.error(
             format!(

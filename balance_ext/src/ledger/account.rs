@@ -229,6 +229,22 @@ impl Book {
         .all()
     }
 
+    /// The conversion accounts, and the rest of equity.
+    pub fn equity_accounts(&self) -> (Vec<AccountId>, Vec<AccountId>) {
+        let all: Vec<(AccountId, Option<AccountKind>)> = sql(
+            "SELECT id, kind FROM balance.account WHERE book_id = $1 AND type = 'equity'",
+            &[&self.id],
+        )
+        .all();
+        let ids = |conversion: bool| {
+            let chosen = all
+                .iter()
+                .filter(|(_, kind)| (*kind == Some(AccountKind::Conversion)) == conversion);
+            chosen.map(|(id, _)| *id).collect()
+        };
+        (ids(true), ids(false))
+    }
+
     /// The account and all below it.
     pub fn subtree(&self, account: &Account) -> Vec<AccountId> {
         // ';' follows ':', so the range is every name that starts with the path and a colon.

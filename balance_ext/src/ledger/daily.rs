@@ -22,7 +22,8 @@ pub struct Change {
 pub struct Monthly {
     pub account: AccountId,
     pub currency: CurrencyCode,
-    month: Date,
+    /// Its first day.
+    pub month: Date,
     days: Days,
 }
 

@@ -8,6 +8,9 @@ use super::search::Needle;
 use super::{AccountId, Book, Entry, EntryId, EntryKind};
 use crate::pg::{FromRow, sql};
 
+/// Entries on one account.
+const BUSY: i64 = 500;
+
 pub type Sums = BTreeMap<CurrencyCode, Amount>;
 
 /// An entry's place in the order of the journal.
@@ -130,6 +133,26 @@ impl Filter {
             ),
         };
         (count, Some(self.query(book, sums, all, 0).into_iter().collect()))
+    }
+}
+
+impl Book {
+    /// The entries that give the account its opening balance, newest first.
+    pub fn opening_entries(&self, account: AccountId) -> Vec<Entry> {
+        // Each has an equity line too, and a busy account has far more lines than equity has.
+        let through = match self.entry_count(Some(account)) {
+            ..BUSY => vec![account],
+            _ => self.equity_accounts().1,
+        };
+        sql(
+            "SELECT * FROM balance.entry e WHERE book_id = $1 AND kind = 'opening'
+                 AND id = ANY (ARRAY(SELECT entry_id FROM balance.lines WHERE account_id = ANY ($3)))
+                 AND $2 = ANY (coalesce(accounts, ARRAY[debit_account, credit_account]))
+                 AND NOT EXISTS (SELECT FROM balance.reversal r WHERE r.book_id = $1 AND r.entry_id = e.id)
+             ORDER BY date + 0 DESC, id DESC",
+            &[&self.id, &account, &through],
+        )
+        .all()
     }
 }
 

@@ -9,7 +9,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::Split;
 use super::quotes::Pair;
-use crate::ledger::{AccountId, AccountKind, Book, EntryId};
+use crate::ledger::{AccountId, Book, EntryId};
 use crate::pg::sql;
 
 struct Dated<T> {
@@ -37,7 +37,7 @@ type ConversionLine = (EntryId, Date, CurrencyCode, Amount);
 
 impl Exchanges {
     pub fn of(book: &Book) -> Exchanges {
-        let (conversion, other_equity) = equity_accounts(book);
+        let (conversion, other_equity) = book.equity_accounts();
         let mut exchanges = Exchanges::default();
         if conversion.is_empty() {
             return exchanges;
@@ -158,21 +158,6 @@ impl Exchanges {
     }
 }
 
-/// The conversion accounts, and the rest.
-pub fn equity_accounts(book: &Book) -> (Vec<AccountId>, Vec<AccountId>) {
-    let all: Vec<(AccountId, Option<AccountKind>)> = sql(
-        "SELECT id, kind FROM balance.account WHERE book_id = $1 AND type = 'equity'",
-        &[&book.id],
-    )
-    .all();
-    let ids = |conversion: bool| {
-        let chosen =
-            all.iter().filter(|(_, kind)| (*kind == Some(AccountKind::Conversion)) == conversion);
-        chosen.map(|(id, _)| *id).collect()
-    };
-    (ids(true), ids(false))
-}
-
 type Plain = HashMap<(Pair, Date), (Amount, Amount)>;
 
 /// The sums of the days that have only plain exchanges, none since reversed; and the other days' lines.
@@ -197,8 +182,9 @@ fn read_days(book: &Book, conversion: &[AccountId]) -> (Plain, Vec<ConversionLin
         return (plain, Vec::new());
     }
     let mut lines = conversion_lines(conversion, &other_days);
-    let reversed_days =
-        book.days_of_originals(&lines.iter().map(|line| line.0).collect::<Vec<_>>());
+    let reversed_days = book.days_of_originals(
+        &lines.chunk_by(|one, next| one.0 == next.0).map(|entry| entry[0].0).collect::<Vec<_>>(),
+    );
     if !reversed_days.iter().all(|day| other_days.contains(day)) {
         other_days.extend(reversed_days);
         lines = conversion_lines(conversion, &other_days);

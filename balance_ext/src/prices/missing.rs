@@ -2,11 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use balance_core::{CurrencyCode, Date, Period, Result};
+use balance_core::{Amount, CurrencyCode, Date, Period, Result};
 use serde::Serialize;
 
 use super::Valuation;
 use crate::attention::OpenWork;
+use crate::ledger::daily::Monthly;
 use crate::ledger::register::Sums;
 use crate::ledger::{AccountType, Book};
 
@@ -60,21 +61,37 @@ pub fn open_work(book: &Book, period: Period) -> Result<Option<OpenWork>> {
     let end = period.to.min(book.today.max(period.from));
     let mut sums = Sums::new();
     let mut held = BTreeMap::new();
-    let changes = book.changes_except_in(book.currency.code, None, Period::through(end));
-    book.load_accounts(changes.iter().map(|change| change.account));
+    let mut months = Vec::new();
+    book.each_monthly(None, Some(book.currency.code), Period::through(end), |one| months.push(one));
+    months.sort_unstable_by_key(|monthly| monthly.month);
+    book.load_accounts(months.iter().map(|monthly| monthly.account));
     // A unit that had a rate keeps it, so each is tried until it has one, and again at the end.
     let mut priced = Vec::new();
-    for change in changes {
-        match book.account_with_id(change.account)?.r#type {
-            AccountType::Asset | AccountType::Liability => {
-                *held.entry((change.currency, change.account)).or_default() += change.amount
+    for month in months.chunk_by(|one, next| one.month == next.month) {
+        let mut flows = BTreeMap::<_, Amount>::new();
+        for monthly @ &Monthly { account, currency, .. } in month {
+            match book.account_with_id(account)?.r#type {
+                AccountType::Asset | AccountType::Liability => {
+                    for (_, sum) in monthly.sums(&[Period::through(end)]) {
+                        *held.entry((currency, account)).or_default() += sum;
+                    }
+                }
+                AccountType::Equity => {}
+                _ if priced.contains(&currency) => {}
+                _ => {
+                    for (date, amount) in monthly.days_in(Period { to: end, ..period }) {
+                        *flows.entry((date, account, currency)).or_default() += amount;
+                    }
+                }
             }
-            AccountType::Equity => {}
-            _ if change.date < period.from || priced.contains(&change.currency) => {}
-            _ => match valuation.flow(change.amount, change.currency, change.date) {
-                Some(_) => priced.push(change.currency),
-                None => *sums.entry(change.currency).or_default() += change.amount.abs(),
-            },
+        }
+        for ((date, _, currency), amount) in flows {
+            if !amount.is_zero() && !priced.contains(&currency) {
+                match valuation.flow(amount, currency, date) {
+                    Some(_) => priced.push(currency),
+                    None => *sums.entry(currency).or_default() += amount.abs(),
+                }
+            }
         }
     }
     let mut unvalued = Sums::new();

@@ -13,7 +13,6 @@ mod split;
 mod store;
 mod valuation;
 
-pub use exchanges::equity_accounts;
 pub use missing::{Gaps, open_work};
 pub use net_worth::NetWorth;
 pub use rates::Rates;

@@ -7,7 +7,6 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::balances::Balances;
-use super::exchanges::equity_accounts;
 use super::valuation::ShownPrice;
 use super::{Gaps, Valuation};
 use crate::attention::{OpenWork, unbooked};
@@ -192,7 +191,7 @@ fn history(valuation: &Valuation, parts: &[Period], worths: &[Worth]) -> Result<
 
     // An opening balance from before any price enters net worth on the day of the first one.
     let mut brought = vec![rust_decimal::Decimal::ZERO; parts.len()];
-    let (_, equity) = equity_accounts(book);
+    let (_, equity) = book.equity_accounts();
     book.each_sum_by_part(&equity, parts, |_, unit, part, amount| {
         if unit == currency.code {
             brought[part] -= amount.decimal();

@@ -15,7 +15,7 @@ use crate::investments::{History, Replay, securities};
 use crate::ledger::daily::Change;
 use crate::ledger::{AccountKind, Book};
 use crate::pg::check_for_cancel;
-use crate::prices::{Valuation, equity_accounts};
+use crate::prices::Valuation;
 
 pub struct Gains {
     /// In each period, on currencies and on securities, in the book's currency.
@@ -77,7 +77,7 @@ pub fn gains(valuation: &Valuation, changes: &[Change], parts: &[Period]) -> Res
     let mut days = days(valuation, changes, parts, in_lots)?.into_iter().peekable();
 
     let mut converted = vec![Decimal::ZERO; parts.len()];
-    book.each_sum_by_part(&equity_accounts(book).0, parts, |_, currency, part, amount| {
+    book.each_sum_by_part(&book.equity_accounts().0, parts, |_, currency, part, amount| {
         if currency == book.currency.code {
             converted[part] += amount.decimal();
         }

@@ -35,7 +35,7 @@ pub fn reads() -> Vec<Case> {
         case("list_accounts", "", none.clone()),
         case("search_entries", "", none.clone()),
         case("search_entries", "a register", json!({"account": "Checking"})),
-        case(
+        range(
             "search_entries",
             "a category's year",
             json!({"account": "Food", "from": "2026-01-01"}),
@@ -75,7 +75,7 @@ pub fn reads() -> Vec<Case> {
     ]
 }
 
-/// Reads that name what only the full household has, and a preview of every write.
+/// Those reads, the ones that name what only the full household has, and a preview of every write.
 pub fn of_household(book: &Book) -> Vec<Case> {
     let first = |tool, arguments, list: &str| book.call(tool, arguments)[list][0]["id"].take();
     let entry = first("search_entries", json!({"account": "Savings"}), "entries");
@@ -87,7 +87,12 @@ pub fn of_household(book: &Book) -> Vec<Case> {
     let lines = json!([{"account": "Food", "amount": 5}, {"account": "Cash", "amount": -5}]);
     let statement: String =
         (0..50).map(|row| format!("2026-12-31,{} LATE,-{row}.37\n", payee(row))).collect();
-    vec![
+    let mut cases = reads();
+    // With recurring items, these pair due dates with their categories' entries of the weeks around.
+    for case in &mut cases {
+        case.reads_range |= ["monthly_overview", "list_recurring", "forecast"].contains(&case.tool);
+    }
+    cases.extend([
         range("search_entries", "a payee", json!({"text": payee(9)})),
         case("search_entries", "a trip", json!({"group": "Trip 3"})),
         range("search_bank_transactions", "a payee", json!({"text": payee(9)})),
@@ -109,7 +114,7 @@ pub fn of_household(book: &Book) -> Vec<Case> {
             "",
             json!({"items": [{"transaction": row, "account": "Food"}]}),
         ),
-        range("save_rule", "", json!({"contains": payee(49), "account": "Food"})),
+        case("save_rule", "", json!({"contains": payee(49), "account": "Food"})),
         case("remove_rule", "", json!({"rule": rule})),
         range(
             "reconcile_account",
@@ -144,7 +149,8 @@ pub fn of_household(book: &Book) -> Vec<Case> {
         // These two get new arguments for each run.
         case("confirm", "", Value::Null),
         case("create_book", "", Value::Null),
-    ]
+    ]);
+    cases
 }
 
 pub fn expense() -> Value {

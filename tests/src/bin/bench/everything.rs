@@ -68,7 +68,7 @@ fn print(interfaces: &[&str], sizes: &[Vec<Timing>]) {
 }
 
 fn tools(book: &Book, served: &Served) -> Vec<Timing> {
-    let cases: Vec<_> = cases::reads().into_iter().chain(cases::of_household(book)).collect();
+    let cases = cases::of_household(book);
     let timed: BTreeSet<_> = cases.iter().map(|case| case.tool).collect();
     for tool in book.tools() {
         assert!(timed.contains(tool["name"].as_str().unwrap()), "{} has no case", tool["name"]);
