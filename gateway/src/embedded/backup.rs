@@ -51,7 +51,8 @@ impl Home {
         let server = connect(self, "postgres").await?;
         server.run(DROP_RESTORING).await?;
         server.run("CREATE DATABASE balance_restoring").await?;
-        let swapped = async { Ok((self.load(archive).await?, self.swap(&server).await?)) }.await;
+        let swapped: Result<_> =
+            async { Ok((self.load(archive).await?, self.swap(&server).await?)) }.await;
         if swapped.is_err() {
             // Otherwise the next restore drops it.
             let _ = server.run(DROP_RESTORING).await;

@@ -46,7 +46,7 @@ const ADD_ENTRY: &str =
     SELECT book_id, debit_account, credit_account, amount, currency,";
 const UNLOCK_FEBRUARY: &str = "DELETE FROM balance.seal WHERE through = '2026-02-28'; UPDATE balance.book SET locked_through = '2026-01-31'";
 
-const WRONG_TOTALS: [(&str, &str); 10] = [
+const WRONG_TOTALS: [(&str, &str); 11] = [
     ("totals", "UPDATE balance.total SET breakdown = breakdown || '\\x040002000000'::bytea"),
     ("totals", "UPDATE balance.total SET amount = amount + 1"),
     ("totals", "UPDATE balance.total SET amount = 'NaN'"),
@@ -57,6 +57,7 @@ const WRONG_TOTALS: [(&str, &str); 10] = [
     ("totals", "DELETE FROM balance.total"),
     ("bank_tally", "UPDATE balance.bank_tally SET currency = 'USD'"),
     ("bank_tally", "DELETE FROM balance.bank_tally"),
+    ("bank_tally", "DELETE FROM balance.bank_waiting"),
 ];
 
 /// Runs `inspect` in a transaction that has tampered, with a way to call tools in it.
