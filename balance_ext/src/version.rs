@@ -1,6 +1,6 @@
 //! Keeps this library off functions and tables of another release.
 
-use balance_core::release::{RELEASE, is_later};
+use balance_core::release::{RELEASE, UPGRADE, is_later};
 use balance_core::{Code, Result};
 
 use crate::pg::{Table, export, installed};
@@ -31,9 +31,7 @@ pub fn check_functions() -> Result<()> {
     }
     let hint = match is_later(&functions) {
         true => install_hint(&functions),
-        false => "Back up the database. Then, as a superuser: \
-                  ALTER EXTENSION balance UPDATE; SELECT balance.migrate();"
-            .to_owned(),
+        false => format!("Back up the database. Then, as a superuser: {UPGRADE}"),
     };
     let message = format!(
         "This connection runs Balance's library {RELEASE}, but the extension is at {functions}."

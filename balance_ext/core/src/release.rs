@@ -2,6 +2,10 @@
 
 pub const RELEASE: &str = env!("CARGO_PKG_VERSION");
 
+/// In one transaction, so that a failed migration takes the new functions back too.
+pub const UPGRADE: &str =
+    "BEGIN; ALTER EXTENSION balance UPDATE; SELECT balance.migrate(); COMMIT;";
+
 /// Whether a release came after this one.
 pub fn is_later(other: &str) -> bool {
     numbers(other) > numbers(RELEASE)

@@ -1,6 +1,6 @@
 //! Keeps this gateway off a database of another release.
 
-use balance_core::release::{RELEASE, is_later};
+use balance_core::release::{RELEASE, UPGRADE, is_later};
 use tokio_postgres::Client;
 
 use super::pool::failure_from;
@@ -22,7 +22,7 @@ pub async fn check(client: &Client) -> Result<()> {
         }
         false => format!(
             "Use `balance` {database}, or upgrade the server: run this program's `balance install` \
-             there, then as a superuser: ALTER EXTENSION balance UPDATE; SELECT balance.migrate();"
+             there, then as a superuser: {UPGRADE}"
         ),
     };
     let message = format!("This program is Balance {RELEASE}, but the database is at {database}.");

@@ -9,7 +9,7 @@ use balance_core::release::{RELEASE, is_later};
 use super::client::{Client, connect, run_program};
 use super::extension::Extension;
 use super::installation::Installation;
-use super::{DATABASE, Home, Login, SUPERUSER, cluster};
+use super::{DATABASE, Home, Login, SUPERUSER, cluster, major};
 use crate::database::MISMATCH;
 use crate::failure::{Failure, Result};
 
@@ -32,7 +32,11 @@ impl Home {
             return Err(Failure::invalid(message, "Set BALANCE_HOME to where they are."));
         }
         self.start(Login::Administrator).await?;
-        dump(self, &Extension::built_in()?.installation()?, archive)
+        dump(self, &self.postgres()?, archive)
+    }
+
+    fn postgres(&self) -> Result<Installation> {
+        major::choose(self, Extension::built_in()?).map(|(postgres, _)| postgres)
     }
 
     /// Loads the archive beside the current database, and swaps the two only when it is whole.
@@ -70,7 +74,7 @@ impl Home {
 
     /// The archive has only hashes of keys. If the owner's is not among them, this returns a new one.
     async fn load(&self, archive: File) -> Result<Option<String>> {
-        let postgres = Extension::built_in()?.installation()?;
+        let postgres = self.postgres()?;
         let arguments = ["--single-transaction", "--dbname", &self.url(SUPERUSER, RESTORING)?];
         run_program(&postgres, "pg_restore", &arguments, archive, Stdio::null())
             .map_err(with_restore_hint)?;

@@ -4,6 +4,7 @@ use std::cmp::Ordering;
 use std::fs::{self, File};
 use std::io::{BufRead, BufReader, Seek};
 use std::os::unix::fs::FileExt;
+use std::path::Path;
 use std::process::Stdio;
 
 use tokio::runtime::Handle;
@@ -133,11 +134,11 @@ fn copy(
     // A dump calls none of the extension's functions, so the old server needs no library.
     let plain = Mirror { program: old.programs.join("postgres"), options: Vec::new() };
     process::start(home, &plain, operator, &SECLUDED)?;
-    let mut dump = tempfile::tempfile_in(workshop.path()).at(workshop.path())?;
+    let path = workshop.file("books.sql");
     let arguments = ["--dbname", &home.url(SUPERUSER, "postgres")?];
-    let output = dump.try_clone().at(workshop.path())?;
-    run_program(new, "pg_dumpall", &arguments, Stdio::null(), output)?;
-    skip_superuser(&mut dump).at(workshop.path())?;
+    // The server's own: that of a newer major version may predate a change in this one's catalogs.
+    run_program(old, "pg_dumpall", &arguments, Stdio::null(), File::create(&path).at(&path)?)?;
+    let dump = without_superuser(&path).at(&path)?;
 
     cluster::create(&workshop, new, operator)?;
     for name in SETTINGS {
@@ -159,11 +160,11 @@ fn copy(
 }
 
 /// The new cluster has its superuser already, and any other error must stop the load.
-fn skip_superuser(dump: &mut File) -> std::io::Result<()> {
+fn without_superuser(path: &Path) -> std::io::Result<File> {
+    let mut dump = File::options().read(true).write(true).open(path)?;
     let creation = format!("CREATE ROLE {SUPERUSER};");
-    dump.rewind()?;
     let mut place = 0;
-    for line in BufReader::new(&*dump).split(b'\n') {
+    for line in BufReader::new(&dump).split(b'\n') {
         let line = line?;
         if line == creation.as_bytes() {
             dump.write_all_at(b"--", place)?;
@@ -171,7 +172,7 @@ fn skip_superuser(dump: &mut File) -> std::io::Result<()> {
         }
         place += line.len() as u64 + 1;
     }
-    dump.rewind()
+    dump.rewind().map(|()| dump)
 }
 
 fn workshop(home: &Home) -> Result<Home> {

@@ -1,5 +1,7 @@
 //! Dumps in each of pg_dump's forms, and `balance db backup` and `restore`.
 
+use std::path::Path;
+use std::process::Command;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::{fs, thread};
 
@@ -7,10 +9,12 @@ use balance_tests::{Server, Sql};
 use serde_json::json;
 
 use super::{Filled, assert_like_a_fresh_schema, assert_says, command, run, url_of};
-use crate::program::Program;
+use crate::program::{Program, succeeded};
 
-/// Each time into a cluster that has none of Balance's roles.
+/// With the old server's own pg_dump, and each time into a cluster that has none of Balance's roles.
 pub fn assert_every_form_restores(old: &Server, filled: &Filled) {
+    let installed = fs::read_to_string(old.home.join("postgres/installed")).unwrap();
+    let pg_dump = Path::new(installed.lines().last().unwrap()).with_file_name("pg_dump");
     let new = Server::start();
     let mut admin = Sql::connect(&url_of(&new, "postgres"));
     for (format, jobs, restore, options) in [
@@ -20,7 +24,8 @@ pub fn assert_every_form_restores(old: &Server, filled: &Filled) {
     ] {
         let dump = new.home.join(format);
         let dump = dump.to_str().unwrap();
-        run("pg_dump", &["--format", format, jobs, "--no-sync", "--file", dump, &old.admin_url]);
+        let arguments = ["--format", format, jobs, "--no-sync", "--file", dump, &old.admin_url];
+        succeeded(Command::new(&pg_dump).args(arguments).output().unwrap());
 
         let roles =
             "SELECT string_agg(rolname, ', ') FROM pg_roles WHERE rolname ~ '^(balance|app)_'";
@@ -101,7 +106,7 @@ fn a_restore_succeeds_under_a_busy_gateway_and_only_on_the_embedded_server() {
         });
         let restored = program.typing("db restore books.dump --replace", "");
         done.store(true, Relaxed);
-        crate::program::succeeded(restored);
+        succeeded(restored);
     });
     assert_eq!(client.call("list_accounts", json!({})), accounts);
 
