@@ -35,10 +35,13 @@ test-versions:
 	@scripts/install-packages test
 	scripts/test-versions
 
-# A million random calls against the model. SEED and OPERATIONS change that; see docs/testing.md.
+# A million random calls against the model, then 100 crashes and every hostile value. SEED and
+# OPERATIONS change the first; see docs/testing.md.
 soak: build
 	SEED=$(SEED) OPERATIONS=$(OPERATIONS) cargo test --locked --release --package balance_tests \
 		--test suite -- --ignored --nocapture simulation::soak
+	CRASHES=100 HOSTILE_STEP=1 cargo test --locked --release --package balance_tests \
+		--test suite -- --nocapture faults::crashes faults::hostile
 
 lint: $(PYTHON_TOOLS) $(NODE_TOOLS)
 	@scripts/install-packages lint

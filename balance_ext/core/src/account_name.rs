@@ -4,7 +4,7 @@ use crate::text::{check_length, is_control, quoted};
 use crate::{Code, Error, Result};
 
 const MOST_CHARACTERS: usize = 255;
-const MOST_PARTS: usize = 10;
+pub const MOST_PARTS: usize = 10;
 
 /// The path without spaces around its parts or doubled within them.
 pub fn tidy(name: &str) -> String {

@@ -3,16 +3,19 @@
 use std::collections::BTreeMap;
 
 use balance_core::text::{counted, one_line};
-use balance_core::{Amount, CurrencyCode, Result};
+use balance_core::{Amount, Code, CurrencyCode, Result};
 use foldhash::HashMap;
 use serde::Serialize;
 
 use super::events::Log;
-use super::parts::Parts;
+use super::parts::{Part, Parts};
 use super::row::{BankRow, Brief, Event, TransactionId};
 use super::{MOST_SHOWN, opening};
 use crate::ledger::{AccountId, Book, Draft, Entry, EntryId, ShownEntry};
+use crate::pg::check_for_cancel;
 
+/// Rules multiply rows by their splits, and all the lines are in memory at once.
+const MOST_LINES: usize = 1_000_000;
 const MOST_ACCOUNTS_SHOWN: usize = 40;
 const MOST_ENTRY_BYTES: usize = 7_000;
 const MOST_PAYEE_CHARACTERS: usize = 200;
@@ -119,8 +122,17 @@ impl<'a> Booking<'a> {
     }
 
     fn post_each(&mut self, rows: &[(BankRow, Parts)]) -> Result<()> {
+        let lines_of = |part: &Part| 1 + usize::from(part.tax_rate.is_some());
+        let parts = rows.iter().flat_map(|(_, parts)| parts.0.iter());
+        if rows.len() + parts.map(lines_of).sum::<usize>() > MOST_LINES {
+            return Err(Code::TooLarge.error(
+                format!("With their splits, the rows would post more than {MOST_LINES} lines."),
+                "Import or categorize a shorter period at a time.",
+            ));
+        }
+        let drafts = rows.iter().inspect(|_| check_for_cancel());
         let drafts =
-            rows.iter().map(|(row, parts)| self.draft(row, parts)).collect::<Result<Vec<_>>>()?;
+            drafts.map(|(row, parts)| self.draft(row, parts)).collect::<Result<Vec<_>>>()?;
         let ids = self.post(drafts, |place| &rows[place].0)?;
         for ((row, _), id) in rows.iter().zip(ids) {
             self.log.record(row, Event::Posted, Some(id), None);

@@ -31,10 +31,7 @@ pub fn resolve(
     currencies: &[Currency],
     types: &Types,
 ) -> Result<Accounts> {
-    if journal.accounts.len() > MOST_ACCOUNTS {
-        let message = format!("The file has more than {MOST_ACCOUNTS} accounts.");
-        return Err(Code::TooLarge.error(message, "Check which column names them."));
-    }
+    check_count(journal)?;
     let mut held = vec![BTreeSet::new(); journal.accounts.len()];
     for posting in journal.transactions.iter().flat_map(|transaction| &transaction.postings) {
         held[posting.account].insert(currencies[posting.currency]);
@@ -78,6 +75,22 @@ pub fn resolve(
     }
     accounts.all = all.into_values().collect();
     Ok(accounts)
+}
+
+/// Parents count, since they are created too.
+fn check_count(journal: &Journal) -> Result<()> {
+    let mut paths = BTreeSet::new();
+    for written in &journal.accounts {
+        // A path that is too deep is refused later, with its line.
+        let levels = std::iter::successors(Some(&*written.name), |path| account_name::parent(path));
+        paths.extend(levels.take(account_name::MOST_PARTS));
+        if paths.len().max(journal.accounts.len()) > MOST_ACCOUNTS {
+            let message =
+                format!("The file has more than {MOST_ACCOUNTS} accounts, parents included.");
+            return Err(Code::TooLarge.error(message, "Check which column names them."));
+        }
+    }
+    Ok(())
 }
 
 enum Plan {

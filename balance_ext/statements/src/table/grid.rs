@@ -81,7 +81,7 @@ impl Grid {
             return Err(Problem::too_large(format!("{MAX_CELLS} cells")));
         }
         if self.records.len() == MAX_RECORDS {
-            return context.count_rows(MAX_RECORDS);
+            return Err(Problem::too_large(format!("{} lines", 2 * MAX_ROWS)));
         }
         self.records.push(Span { line, width, cells: self.open as u32..self.ends.len() as u32 });
         self.open = self.ends.len();

@@ -15,17 +15,15 @@ const MAX_XLS_AREA: usize = 4_000_000;
 /// Counts the bytes as they unpack, since the sizes that an archive states can lie.
 pub fn check_unpacked_size(bytes: &[u8]) -> Result<(), Problem> {
     let mut archive = zip::ZipArchive::new(Cursor::new(bytes)).map_err(damaged)?;
+    let too_large = || Problem::too_large(format!("{} MB unpacked", MAX_UNPACKED >> 20));
+    if archive.decompressed_size().is_some_and(|stated| stated > MAX_UNPACKED.into()) {
+        return Err(too_large());
+    }
     let mut left = MAX_UNPACKED;
     for index in 0..archive.len() {
         let part = archive.by_index(index).map_err(damaged)?;
-        let size = if part.size() > left {
-            part.size()
-        } else {
-            io::copy(&mut part.take(left + 1), &mut io::sink()).map_err(damaged)?
-        };
-        left = left
-            .checked_sub(size)
-            .ok_or_else(|| Problem::too_large(format!("{} MB unpacked", MAX_UNPACKED >> 20)))?;
+        let size = io::copy(&mut part.take(left + 1), &mut io::sink()).map_err(damaged)?;
+        left = left.checked_sub(size).ok_or_else(too_large)?;
     }
     Ok(())
 }

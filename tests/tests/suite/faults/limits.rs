@@ -83,6 +83,10 @@ fn past_a_limit(entry: i64) -> Vec<(&'static str, Value, &'static str)> {
     let mail =
         "From MAILER-DAEMON Thu Jan  1 00:00:00 1970\nFrom: bank@example.com\nSubject: x\n\nx\n\n";
     let deep = (0..40).fold(json!([]), |inner, _| json!([inner]));
+    let deep_accounts = String::from_iter(
+        (0..3_000)
+            .map(|number| format!("{date},Assets:{number}:c:d:e:f:g:h:i,1\n{date},Cash,-1\n")),
+    );
     let friends = Vec::from_iter((0..101).map(|number| format!("Friend {number}")));
     vec![
         ("list_books", json!({"cursor": deep}), "32"),
@@ -98,7 +102,11 @@ fn past_a_limit(entry: i64) -> Vec<(&'static str, Value, &'static str)> {
             file(format!("{header}{date},x,1{}", ",x".repeat(1 << 20))),
             "200 columns",
         ),
-        ("import_statement", file(format!("{header}{}", "x,x,x\n".repeat(510_000))), "rows"),
+        (
+            "import_statement",
+            file(format!("{header}{}", "x,x,x\n".repeat(510_000))),
+            "500000 lines",
+        ),
         ("import_statement", file("<BkToCstmrStmt>".repeat(100_000)), "nested"),
         ("import_statement", file(format!("<OFX>{}", "<STMTRS></STMTRS>".repeat(20_002))), "20000"),
         ("import_statement", file(format!("\u{c}sheet: S\n{header}").repeat(101)), "100 sheets"),
@@ -109,6 +117,16 @@ fn past_a_limit(entry: i64) -> Vec<(&'static str, Value, &'static str)> {
             "200 KB",
         ),
         ("import_journal", json!({"content": " ".repeat((32 << 20) + 1)}), "32 MB"),
+        (
+            "import_journal",
+            json!({"content": format!("date,account,amount\n{deep_accounts}")}),
+            "20000 accounts",
+        ),
+        (
+            "import_statement",
+            file(format!("{header}{}", format!("{date},split,-900\n").repeat(10_000))),
+            "1000000 lines",
+        ),
         ("set_prices", json!({"content": " ".repeat((32 << 20) + 1)}), "32 MB"),
         (
             "post_entry",
@@ -166,6 +184,8 @@ fn tools_refuse_what_is_past_a_limit() {
     let server = capped_server();
     let book = household(&server);
     let entry = book.post("2026-01-10", "1.00", "Cash", "Rent");
+    let splits = vec![json!({"account": "Rent", "percent": "2", "tax_rate": "19"}); 50];
+    book.apply("save_rule", json!({"contains": "split", "splits": splits}));
     let mut faults = Vec::new();
     for (name, arguments, limit) in past_a_limit(entry) {
         let error = match ["upload_statement", "attach_receipt"].contains(&name) {
