@@ -99,6 +99,19 @@ class Pages(unittest.IsolatedAsyncioTestCase):
             self.assertEqual(len(self.books.run("approve", *ids[3:])["with"]), 1)
             self.assertEqual((await assistant.read("search_entries"))["total"], 5)
 
+    async def test_proposals_confirmed_together_are_denied_together(self):
+        async with self.side_by_side() as (page, assistant):
+            lunches = [LUNCH | {"amount": f"{amount}.00"} for amount in (1, 2)]
+            ids = [(await assistant.read("record_transaction", **it))["proposal"] for it in lunches]
+            refusal = await assistant.refusal("confirm", proposal=ids[0], **{"with": ids[1:]})
+            await page.goto(re.search(r"http\S+", refusal["hint"])[0])
+            await press(page, "Deny")
+            await expect(page.get_by_role("status")).to_contain_text(["Denied by"] * 2)
+            for proposal in ids:
+                refusal = await assistant.refusal("confirm", proposal=proposal)
+                self.assertEqual(refusal["code"], "denied")
+            self.assertEqual((await assistant.read("search_entries"))["total"], 0)
+
     async def test_a_preview_that_no_longer_holds_writes_nothing(self):
         async with self.side_by_side() as (page, assistant):
             self.write("save_account", {"name": "Assets:Jar", "type": "asset"})
