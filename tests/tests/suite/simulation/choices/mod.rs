@@ -7,6 +7,7 @@ mod functions;
 mod opening;
 mod people;
 mod reading;
+mod sharing;
 mod values;
 
 use std::collections::VecDeque;
@@ -60,9 +61,10 @@ impl Choices {
         }
         let book = self.busy_book(world);
         match self.random.u32(..100) {
-            0..24 => self.tool(world, book, bookkeeping::WRITES, true),
-            24..36 => self.tool(world, book, banking::WRITES, true),
-            36..64 => self.tool(world, book, reading::READS, false),
+            0..22 => self.tool(world, book, bookkeeping::WRITES, true),
+            22..26 => self.tool(world, book, sharing::WRITES, true),
+            26..37 => self.tool(world, book, banking::WRITES, true),
+            37..64 => self.tool(world, book, reading::READS, false),
             64..88 => self.function(world, book),
             88..92 => self.repeat(|_| true).unwrap_or_else(|| self.function(world, book)),
             92..96 => self.late_decision(world),

@@ -36,6 +36,7 @@ pub const READS: &[Choice] = &[
         |draw| json!({"account": draw.maybe(30, |draw| draw.named(Account::is_money)), "limit": limit(draw)}),
     ),
     (1, "list_rules", |draw| json!({"limit": limit(draw)})),
+    (3, "shared_balances", |draw| json!({"limit": draw.maybe(70, limit)})),
     (6, "read_audit_log", read_audit_log),
     (2, "verify_book", verify_book),
     (2, "list_books", |_| json!({})),

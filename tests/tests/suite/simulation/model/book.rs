@@ -15,6 +15,7 @@ use super::holds::Hold;
 use super::importing::Import;
 use super::posting::{Entry, Line};
 use super::rules::Rule;
+use super::sharing::Record;
 use super::values::*;
 
 #[derive(Clone)]
@@ -43,6 +44,9 @@ pub struct Book {
     pub prices: BTreeMap<(Day, Currency), Decimal>,
     /// By category and first month.
     pub budgets: BTreeMap<(usize, Day), Budget>,
+    /// Each friend's receivable and payable account.
+    pub friends: BTreeMap<String, [Option<usize>; 2]>,
+    pub records: Vec<Rc<Record>>,
 }
 
 impl Book {
@@ -71,6 +75,8 @@ impl Book {
             rules_made: 0,
             prices: BTreeMap::new(),
             budgets: BTreeMap::new(),
+            friends: BTreeMap::new(),
+            records: Vec::new(),
         })
     }
 

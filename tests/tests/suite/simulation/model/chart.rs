@@ -116,6 +116,7 @@ impl Book {
         let below = self.tree(index).split_off(1);
         require(below.iter().all(|child| self.accounts[*child].archived), "in_use")?;
         let used = !below.is_empty()
+            || self.is_friends(index)
             || self.lines(ALWAYS).any(|(_, line)| line.account == index)
             || self.holds.iter().any(|hold| hold.touches(index))
             || self.imports.iter().any(|import| import.account == index)

@@ -19,6 +19,11 @@ impl Book {
     pub fn correct_entry(&mut self, arguments: &Value) -> Outcome {
         let index = self.index("entry", &arguments["entry"]);
         let reversal = self.reversal(index, None)?;
+        let is_bill = |record: usize| self.records[record].shown["kind"] != "settlement";
+        require(
+            arguments["amount"].is_null() || !self.record_of(index).is_some_and(is_bill),
+            INVALID,
+        )?;
         let same = Entry { date: reversal.date, ..(*self.entries[index]).clone() };
         let mut new = same.clone().worded(arguments);
         new.date = arguments.day("date").unwrap_or(new.date);
@@ -34,6 +39,7 @@ impl Book {
         let new = Entry { reverses: None, replaces: Some(index), ..new };
         let first = self.post_all(vec![reversal, new], true)?;
         funded?;
+        self.follow_correction(index, first + 1);
         let kept = row.filter(|row| self.covers(first + 1, *row));
         if let Some(State::Linked { entry, .. }) = kept.map(|row| &mut self.rows[row].state) {
             *entry = first + 1;

@@ -1,7 +1,8 @@
 //! What the product should answer, worked out the slow and obvious way, with none of its code.
 //!
 //! An answer is the part of the product's that the model vouches for; see `matching`. Fields that
-//! start with `$` are not compared, but a preview goes stale when they change.
+//! start with `$` are not compared, but a preview goes stale when they change. Once `$unless`
+//! has changed, the model cannot say whether it is stale.
 
 pub mod access;
 pub mod accounts;
@@ -15,6 +16,7 @@ mod categorizing;
 mod chart;
 mod correcting;
 pub mod day;
+mod friends;
 mod functions;
 pub mod holds;
 mod importing;
@@ -28,6 +30,7 @@ mod recording;
 mod rules;
 mod searching;
 mod section;
+mod sharing;
 mod spending;
 mod sql;
 mod statements;

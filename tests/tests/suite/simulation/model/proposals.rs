@@ -149,6 +149,7 @@ impl World {
         require(!proposer.revoked && self.role(proposer, proposal.book).is_ok(), "forbidden")?;
         self.permit(proposer, proposal.book, right_for(proposal.tool))?;
         let effect = writer(proposal.tool).unwrap()(book, &proposal.arguments)?;
+        require(effect["$unless"] == proposal.shown["$unless"], UNMODELLED)?;
         require(without_ids(&effect) == proposal.shown, "stale_preview").map(|()| effect)
     }
 

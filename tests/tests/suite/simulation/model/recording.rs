@@ -75,7 +75,7 @@ impl Book {
     }
 
     /// The line, or `to_amount` through the conversion account if its account holds another currency.
-    fn exchanged(&mut self, line: Line, arguments: &Value) -> Outcome<Vec<Line>> {
+    pub fn exchanged(&mut self, line: Line, arguments: &Value) -> Outcome<Vec<Line>> {
         let other = arguments.amount("to_amount");
         let Some(held) = self.accounts[line.account].currency.filter(|held| *held != line.currency)
         else {

@@ -18,13 +18,13 @@ type Reader = fn(&Book, &Value) -> Outcome;
 tools!(WRITERS: Writer =
     save_account, remove_account, record_transaction, post_entry, correct_entry, reverse_entry,
     lock_period, import_statement, undo_import, categorize_transactions, save_rule, remove_rule,
-    set_prices, set_budget
+    set_prices, set_budget, add_shared_expense, record_settlement, remove_shared
 );
 
 tools!(READERS: Reader =
     list_accounts, search_entries, search_bank_transactions, list_statements, list_rules,
     trial_balance, balance_sheet, income_statement, cash_flow, net_worth, tax_summary,
-    spending_by_category, monthly_overview, budget_status, verify_book
+    spending_by_category, monthly_overview, budget_status, shared_balances, verify_book
 );
 
 pub fn writer(tool: &str) -> Option<Writer> {
