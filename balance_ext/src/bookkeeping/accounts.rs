@@ -10,6 +10,7 @@ use super::kinds::suggested_kind;
 use super::opening::{Opened, set_opening};
 use crate::banking;
 use crate::ledger::{Account, AccountKind, AccountType, Book, NewAccount};
+use crate::pg::sql;
 use crate::tool::{Effect, Write};
 
 /// Creates an account or category, with missing parents; or renames, moves or changes the one that
@@ -179,8 +180,23 @@ impl SaveAccount {
             ..was.clone()
         };
         banking::check_change(book, was, &changed)?;
+        if changed.r#type != was.r#type {
+            check_unplanned(book, was)?;
+        }
         book.change_account(was, changed)
     }
+}
+
+/// A plan was checked against its accounts' types when it was saved, and is not checked again.
+fn check_unplanned(book: &Book, account: &Account) -> Result<()> {
+    let plan = "SELECT 'a budget' FROM balance.budget WHERE book_id = $1 AND account_id = $2
+        UNION ALL SELECT 'a recurring item' FROM balance.recurring WHERE book_id = $1 AND $2 IN (account_id, other_id)
+        UNION ALL SELECT 'a rule' FROM balance.bank_rule WHERE book_id = $1 AND bank_account = $2
+        UNION ALL SELECT 'a rule' FROM balance.bank_rule_part WHERE book_id = $1 AND account_id = $2 LIMIT 1";
+    sql(plan, &[&book.id, &account.id]).optional().map_or(Ok(()), |plan: String| {
+        let message = format!("{} is in {plan}, so its type is fixed.", account.name);
+        Err(Code::InUse.error(message, "Create another account of the type that you want."))
+    })
 }
 
 /// Deletes an account or category that was never used, and otherwise archives it. An asset,

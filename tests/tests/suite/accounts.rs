@@ -219,3 +219,23 @@ fn previews_that_need_the_same_new_parent_do_not_outdate_each_other() {
     book.call("confirm", json!({"proposal": first, "with": [second]}));
     assert_has(&book.call("balance_sheet", json!({})), json!({"total_assets": "10.00"}));
 }
+
+#[test]
+fn an_account_in_a_plan_keeps_its_type() {
+    let book = Book::new("household");
+    for (name, tool, plan) in [
+        ("Budgeted", "set_budget", json!({"category": "Budgeted", "amount": 50})),
+        ("Ruled", "save_rule", json!({"account": "Ruled", "contains": "kiosk"})),
+        (
+            "Planned",
+            "save_recurring",
+            json!({"name": "Rent", "kind": "expense", "amount": 5, "account": "Checking", "category": "Planned", "every": "month", "start": "2026-01-01"}),
+        ),
+    ] {
+        book.apply("save_account", json!({"name": name, "type": "expense"}));
+        let change = json!({"account": name, "type": "asset"});
+        book.call("save_account", change.clone());
+        book.apply(tool, plan);
+        book.refuses("in_use", "save_account", change);
+    }
+}

@@ -27,6 +27,7 @@ impl Book {
             let currency = currency.or(old.currency);
             let has_rows = self.live_rows().any(|(_, row)| row.account == index);
             require(!has_rows || (&r#type, currency) == (&old.r#type, old.currency), "in_use")?;
+            require(r#type == old.r#type || !self.is_planned(index), "in_use")?;
             self.change_account(index, |account| {
                 account.name = arguments.owned("name").unwrap_or(old.name.clone());
                 account.kind = arguments.owned("kind").or(old.kind.clone());
@@ -111,6 +112,11 @@ impl Book {
         Ok([entry, reversal])
     }
 
+    fn is_planned(&self, index: usize) -> bool {
+        self.rules.iter().any(|rule| rule.account == index || rule.bank_account == Some(index))
+            || self.budgets.keys().any(|(category, _)| *category == index)
+    }
+
     pub fn remove_account(&mut self, arguments: &Value) -> Outcome {
         let index = self.find(&arguments["account"])?;
         let below = self.tree(index).split_off(1);
@@ -120,11 +126,7 @@ impl Book {
             || self.lines(ALWAYS).any(|(_, line)| line.account == index)
             || self.holds.iter().any(|hold| hold.touches(index))
             || self.imports.iter().any(|import| import.account == index)
-            || self
-                .rules
-                .iter()
-                .any(|rule| rule.account == index || rule.bank_account == Some(index))
-            || self.budgets.keys().any(|(category, _)| *category == index);
+            || self.is_planned(index);
         if used {
             self.change_account(index, |account| account.archived = true)?;
         } else {
