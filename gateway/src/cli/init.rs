@@ -35,7 +35,7 @@ pub struct Init {
     /// Let assistants in, and print MCP client settings with a key for this book
     #[arg(long, value_parser = ["read", "write"])]
     assistant: Option<String>,
-    /// The folder that the assistant may import statements from
+    /// The folder that the assistant may import statements from. It is created if missing
     #[arg(long, value_name = "DIR", requires = "assistant")]
     files: Option<PathBuf>,
 }
@@ -75,7 +75,7 @@ struct Book {
 
 impl Init {
     pub async fn run(mut self, output: Output) -> Result<()> {
-        let files = self.files.as_deref().map(Folder::open).transpose()?;
+        let files = self.files.as_deref().map(Folder::create).transpose()?;
         self.book.time_zone = self.book.time_zone.or_else(machine_time_zone);
         let server = Server::from_environment()?;
         let (session, unsaved) = owner(&server, self.email.as_deref()).await?;

@@ -1,6 +1,8 @@
 //! The `path` argument of `import_statement`, which the gateway turns into the file's text.
 
+use std::fs::DirBuilder;
 use std::fs::File;
+use std::os::unix::fs::DirBuilderExt;
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -20,6 +22,12 @@ impl Folder {
     pub fn open(path: &Path) -> Result<Self> {
         path.read_dir().at(path)?;
         path.canonicalize().at(path).map(Self)
+    }
+
+    /// A missing one is made, for its owner alone: it is going to hold bank statements.
+    pub fn create(path: &Path) -> Result<Self> {
+        DirBuilder::new().recursive(true).mode(0o700).create(path).at(path)?;
+        Self::open(path)
     }
 
     pub fn path(&self) -> &Path {

@@ -212,3 +212,12 @@ fn install_copies_the_extension_only_into_its_own_major_version() {
     assert_eq!(install("14.9"), [false; 3]);
     assert_eq!(install(&version), [true; 3]);
 }
+
+#[test]
+fn init_makes_the_folder_for_statements() {
+    let program = Program::new();
+    let created =
+        program.result("init --book Home --currency EUR --assistant read --files my/Statements");
+    let folder = program.folder.path().join("my/Statements").canonicalize().unwrap();
+    assert_eq!(created["settings"]["mcpServers"]["balance"]["args"][2], json!(folder));
+}
