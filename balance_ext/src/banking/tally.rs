@@ -102,7 +102,7 @@ pub fn open_work(book: &Book, mut period: Period) -> Option<OpenWork> {
     let Count { count, sums, .. } = count(book, None, Some(Status::Uncategorized), period);
     let amounts: Vec<_> = sums.iter().map(|(currency, sum)| format!("{sum} {currency}")).collect();
     let message = format!(
-        "{} (net {}) in no account's figures; categorize_transactions books them.",
+        "{} in no account's figures (net {}); categorize_transactions books them.",
         counted(count, "uncategorized bank row is", "uncategorized bank rows are"),
         amounts.join(", ")
     );
