@@ -54,6 +54,11 @@ pub fn begin_change(home: &Home) -> Result<()> {
     write(home, "", &pg_config(home).unwrap_or_default())
 }
 
+/// For whoever has the launch lock, under which no change can still be going on.
+pub fn was_interrupted(home: &Home) -> bool {
+    read(home).is_some_and(|(fingerprint, _)| fingerprint.is_empty())
+}
+
 pub fn end_change(home: &Home, extension: &Extension, postgres: &Installation) -> Result<()> {
     let release = format!("{RELEASE}\n");
     replace_file(&home.data().join(BOOKS_RELEASE), release.as_bytes(), 0o644)?;

@@ -132,7 +132,8 @@ fn copy(
     home::create_private(&workshop.private())?;
 
     // A dump calls none of the extension's functions, so the old server needs no library.
-    let plain = Mirror { program: old.programs.join("postgres"), options: Vec::new() };
+    let options = vec!["--default_transaction_read_only=on".to_owned()];
+    let plain = Mirror { program: old.programs.join("postgres"), options };
     process::start(home, &plain, operator, &SECLUDED)?;
     let path = workshop.file("books.sql");
     let arguments = ["--dbname", &home.url(SUPERUSER, "postgres")?];

@@ -56,9 +56,9 @@ impl Home {
     pub async fn revive(&self) -> Result<()> {
         let extension = Extension::built_in()?;
         self.exclusively(|home| match process::settle(home)? {
-            true => Ok(()),
+            true if !installed::was_interrupted(home) => Ok(()),
             false if !home.has_database() => Err(server_failure(home, "its data folder is gone")),
-            false => home.bring_up(extension),
+            _ => home.bring_up(extension),
         })
         .await
     }

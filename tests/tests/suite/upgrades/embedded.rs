@@ -4,9 +4,11 @@ use std::fs;
 use std::path::PathBuf;
 
 use balance_tests::Server;
+use serde_json::json;
 
 use super::trial::{self, EARLIER};
 use super::{Filled, RELEASE, assert_like_a_fresh_schema, assert_says, command};
+use crate::program::Program;
 
 fn in_data(server: &Server, name: &str) -> PathBuf {
     server.home.join("postgres/data").join(name)
@@ -59,6 +61,19 @@ fn another_build_of_the_same_release_replaces_the_functions() {
     fs::write(server.home.join("postgres/installed"), "another build").unwrap();
     server.resume();
     assert_like_a_fresh_schema(&server);
+}
+
+#[test]
+fn a_running_gateway_recovers_from_a_move_that_was_killed() {
+    let (program, key) = Program::with_book();
+    let mut client = program.stdio(&key, "");
+    let accounts = client.call("list_accounts", json!({}));
+    // As a move leaves it: on a socket that no gateway knows, with the change unfinished.
+    program.sql("ALTER SYSTEM SET port = 1");
+    program.text("db stop");
+    program.sql("ALTER SYSTEM RESET port");
+    fs::write(program.home.join("postgres/installed"), "\n").unwrap();
+    assert_eq!(client.call("list_accounts", json!({})), accounts);
 }
 
 #[test]
