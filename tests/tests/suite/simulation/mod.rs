@@ -33,11 +33,11 @@ fn every_answer_is_the_models() {
 #[ignore = "make soak runs it"]
 fn soak() {
     let first_seed: u64 = setting("SEED", fastrand::u32(..).into());
-    let operations = setting("OPERATIONS", 1_000_000);
+    let operations: usize = setting("OPERATIONS", 1_000_000);
     println!("SEED={first_seed} OPERATIONS={operations}");
     let (mut tally, mut failed) = (Tally::default(), Vec::new());
     for (seed, done) in (first_seed..).zip((0..operations).step_by(ROUND)) {
-        if done > 0 && done % (10 * ROUND) == 0 {
+        if done > 0 && done.is_multiple_of(10 * ROUND) {
             println!("{done} operations");
         }
         let steps = ROUND.min(operations - done);

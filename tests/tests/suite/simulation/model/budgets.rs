@@ -25,7 +25,7 @@ impl Book {
     /// The category's budget in a month, and the month in which it was set.
     fn budget(&self, category: usize, month: Day) -> Option<(Day, &Budget)> {
         let ((_, from), budget) =
-            self.budgets.range((category, Day::FIRST)..=(category, month)).last()?;
+            self.budgets.range((category, Day::FIRST)..=(category, month)).next_back()?;
         (!budget.amount.is_zero() || budget.rollover != "none").then_some((*from, budget))
     }
 
