@@ -11,7 +11,7 @@ use super::booking::Booking;
 use super::imported::{Fate, Imported, Stored, warnings};
 use super::intake::{self, Duplicates};
 use super::opening::{self, Choice};
-use super::reading::{Earlier, File, earlier_imports, format_name};
+use super::reading::{Earlier, File, earlier_imports, format_name, undone_imports};
 use super::row::{BankRow, Event, ImportId, TransactionId};
 use super::rules::Rules;
 use crate::documents::{self, DocumentId};
@@ -65,6 +65,7 @@ impl Write for ImportStatement {
             &mut file,
             account.id,
             &earlier,
+            &undone_imports(book, &account),
             self.keep_rows.as_deref().unwrap_or_default(),
         )?;
         let mut fate =

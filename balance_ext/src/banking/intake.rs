@@ -38,6 +38,7 @@ pub(super) fn drop_duplicates(
     file: &mut File,
     account: AccountId,
     earlier: &[Earlier],
+    undone: &[Earlier],
     kept: &[usize],
 ) -> Result<Duplicates> {
     if let Some(place) = kept.iter().find(|place| !(1..=file.booked.len()).contains(place)) {
@@ -55,7 +56,8 @@ pub(super) fn drop_duplicates(
     let alike = |import: &&Earlier| {
         import.format == format_name(file.format) && texts(&import.mapping) == texts(&file.mapping)
     };
-    let same_layout: HashSet<_> = earlier.iter().filter(alike).map(|import| import.id).collect();
+    let same_layout: HashSet<_> =
+        earlier.iter().chain(undone).filter(alike).map(|import| import.id).collect();
 
     let first_day = rows[0].date;
     let last = earlier.iter().max_by_key(|import| import.period.map(|period| period.to));

@@ -62,10 +62,19 @@ impl FromRow for Earlier {
 
 /// The account's imports, oldest first.
 pub(super) fn earlier_imports(book: &Book, account: &Account) -> Vec<Earlier> {
+    imports(book, account, false)
+}
+
+/// Rows that another import has too outlive their own.
+pub(super) fn undone_imports(book: &Book, account: &Account) -> Vec<Earlier> {
+    imports(book, account, true)
+}
+
+fn imports(book: &Book, account: &Account, undone: bool) -> Vec<Earlier> {
     sql(
         "SELECT id, format, mapping, bank_account, period_from, period_to, opening_balance, closing_balance, closing_date
-         FROM balance.bank_imports WHERE book_id = $1 AND account_id = $2 AND NOT undone ORDER BY id",
-        &[&book.id, &account.id],
+         FROM balance.bank_imports WHERE book_id = $1 AND account_id = $2 AND undone = $3 ORDER BY id",
+        &[&book.id, &account.id, &undone],
     )
     .all()
 }

@@ -258,3 +258,13 @@ fn verifying_finds_a_tally_that_was_changed() {
     bank.server.admin().run(&format!("DELETE FROM balance.bank_tally WHERE book_id = {}", bank.id));
     assert_has(&bank.call("verify_book", json!({})), json!({"ok": false, "problem_count": 1}));
 }
+
+#[test]
+fn a_row_that_outlives_its_import_is_not_taken_for_another_format() {
+    let bank = Bank::new();
+    let first = bank.import("Checking", "03-07,Bakery,-4.20");
+    bank.import("Checking", "03-01,Kiosk,-1.00; 03-07,Bakery,-4.20; 03-20,Wages,900.00");
+    assert_has(&bank.undo(&first), json!({"kept": 1}));
+    let later = bank.import("Checking", "03-05,Ferry,-9.00; 03-10,Bakery,-4.20; 03-12,Kiosk,-2.00");
+    assert_has(&later, json!({"new": 3, "duplicates": 0}));
+}
