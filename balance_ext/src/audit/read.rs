@@ -16,6 +16,7 @@ use crate::tool::Read;
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ReadAuditLog {
+    /// A write is its own tool's preview, then a `confirm` with outcome applied.
     tool: Option<String>,
     /// applied (a change), ok (a read), preview, an error code, or error for any failure.
     outcome: Option<String>,

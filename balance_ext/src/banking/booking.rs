@@ -84,10 +84,16 @@ impl Booked {
 /// What the new entries put on an account, in its natural sign.
 #[derive(Serialize)]
 pub(super) struct AccountSum {
-    pub account: String,
+    account: String,
     count: usize,
     amount: Amount,
     currency: CurrencyCode,
+}
+
+impl std::fmt::Display for AccountSum {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(formatter, "{} ({} {})", self.account, self.amount, self.currency)
+    }
 }
 
 pub(super) fn is_zero(count: &usize) -> bool {

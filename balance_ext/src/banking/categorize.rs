@@ -91,7 +91,7 @@ pub struct Categorized {
 impl Effect for Categorized {
     fn summary(&self) -> String {
         let Booked { posted, matched, reversed, by_account, .. } = &self.booked;
-        let names: Vec<_> = by_account.iter().take(4).map(|sum| sum.account.as_str()).collect();
+        let names: Vec<_> = by_account.iter().take(4).map(ToString::to_string).collect();
         let more = if by_account.len() > names.len() { " and others" } else { "" };
         let steps = [
             (*posted, format!("post {posted} to {}{more}", names.join(", "))),

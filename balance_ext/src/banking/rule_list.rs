@@ -44,8 +44,13 @@ pub(super) fn show(book: &Book, rules: &Rules, place: usize) -> Result<Shown> {
     ];
     let conditions: Vec<_> =
         conditions.into_iter().filter_map(|(name, value)| Some((name, value?))).collect();
-    let said: Vec<_> =
-        conditions.iter().map(|(name, value)| format!("{name} {}", quoted(value))).collect();
+    let said: Vec<_> = conditions
+        .iter()
+        .map(|(name, value)| match *name {
+            "contains" => format!("{} in their text", quoted(value)),
+            _ => format!("{} {}", name.replace('_', " "), quoted(value)),
+        })
+        .collect();
     let split = |&Part { ref account, amount, percent, tax_rate }: &Part| Split {
         account: account.name.clone(),
         amount,

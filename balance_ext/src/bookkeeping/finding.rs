@@ -31,7 +31,7 @@ pub struct SearchEntries {
     text: Option<String>,
     from: Option<Date>,
     to: Option<Date>,
-    /// Of the whole entry, without sign.
+    /// Of the whole entry, in its own currency, without sign.
     min_amount: Option<Amount>,
     max_amount: Option<Amount>,
     limit: Option<u32>,

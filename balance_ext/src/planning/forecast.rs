@@ -32,7 +32,8 @@ pub struct Forecast {
     months: Option<u32>,
     /// YYYY-MM. Default: this month.
     from_month: Option<Month>,
-    /// Only this account and those below it, in its currency.
+    /// Only this account and those below it, in its currency. Of later transfers, such as paying
+    /// off a card, only recurring items count.
     account: Option<String>,
 }
 

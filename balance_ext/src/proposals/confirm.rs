@@ -18,7 +18,7 @@ use crate::tool::Action;
 pub struct Confirm {
     /// From the preview.
     proposal: String,
-    /// The preview's summary, word for word; with several, all in order.
+    /// The preview's summary, word for word; several in order, joined by spaces.
     summary: Option<String>,
     /// More proposals to apply under the same approval, all or none.
     with: Option<Vec<String>>,
