@@ -1,13 +1,11 @@
-//! Entries: before they are posted, as they are read back, and as they are shown.
+//! Entries: before they are posted, and as they are stored.
 
-use balance_core::text::quoted;
-use balance_core::{Amount, Code, Currency, CurrencyCode, Date, Result};
-use serde::Serialize;
+use balance_core::{Amount, Currency, CurrencyCode, Date, Result};
 
 use super::book::currency_in;
 use super::{Account, AccountId, Book, Idempotency};
 use crate::access::{BookId, CredentialId};
-use crate::pg::{self, FromRow, Jsonb, Row, Timestamp, id_type, sql, text_enum};
+use crate::pg::{self, FromRow, Jsonb, Row, Timestamp, id_type, text_enum};
 
 id_type!(EntryId);
 text_enum!(EntryKind {
@@ -159,169 +157,7 @@ impl Entry {
     }
 }
 
-#[derive(Serialize)]
-pub struct ShownLine {
-    pub account: String,
-    pub amount: Amount,
-    pub currency: Currency,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub tax_rate: Option<Amount>,
-}
-
-#[derive(Serialize)]
-pub struct ShownEntry {
-    pub id: EntryId,
-    pub date: Date,
-    pub kind: Option<EntryKind>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub payee: Option<String>,
-    pub memo: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub reference: Option<String>,
-    pub lines: Vec<ShownLine>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub reverses: Option<EntryId>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub replaces: Option<EntryId>,
-}
-
-/// Such as `12.50 EUR on 2026-03-01 from Assets:Bank to Expenses:Food ("Bakery")`.
-impl std::fmt::Display for ShownEntry {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
-        let side = |debit: bool| {
-            let lines: Vec<_> =
-                self.lines.iter().filter(|line| line.amount.is_positive() == debit).collect();
-            let label = |line: &&ShownLine| match self.lines.len() {
-                2 => line.account.clone(),
-                _ => format!("{} ({} {})", line.account, line.amount.abs(), line.currency),
-            };
-            let more = if lines.len() > 4 {
-                format!(" and {} more", lines.len() - 4)
-            } else {
-                String::new()
-            };
-            lines.iter().take(4).map(label).collect::<Vec<_>>().join(", ") + &more
-        };
-        if let [line, _] = &self.lines[..] {
-            write!(formatter, "{} {} ", line.amount.abs(), line.currency)?;
-        }
-        write!(formatter, "on {} from {} to {}", self.date, side(false), side(true))?;
-        match self.payee.as_ref().or(self.memo.as_ref()) {
-            Some(text) => write!(formatter, " ({})", quoted(text)),
-            None => Ok(()),
-        }
-    }
-}
-
 impl Book {
-    pub fn entry(&self, id: EntryId) -> Result<Entry> {
-        pg::Table::read(c"entry").find(c"entry_pkey", &[&self.id, &id]).ok_or_else(|| {
-            Code::NotFound.error(
-                format!("There is no entry {id} in this book."),
-                "search_entries shows entries' ids.",
-            )
-        })
-    }
-
-    /// Those of the entries that exist, oldest first.
-    pub fn entries(&self, ids: &[EntryId]) -> Vec<Entry> {
-        sql(
-            "SELECT * FROM balance.entry WHERE book_id = $1 AND id = ANY ($2) ORDER BY date, id",
-            &[&self.id, &ids],
-        )
-        .all()
-    }
-
-    /// Streams the entries of a range of days, oldest first.
-    pub fn each_entry(&self, period: balance_core::Period, visit: impl FnMut(Entry)) {
-        let dated = "SELECT * FROM balance.entry WHERE book_id = $1 AND date BETWEEN $2 AND $3 ORDER BY date, id";
-        sql(dated, &[&self.id, &period.from, &period.to]).replanned().each(visit);
-    }
-
-    /// Streams up to `limit` entries that follow a place in the journal, oldest first.
-    pub fn each_entry_after(
-        &self,
-        (date, id): super::register::Place,
-        limit: usize,
-        mut visit: impl FnMut(Entry),
-    ) {
-        // The rest of the day is asked for apart, so that a busy day is not sorted for every page.
-        let same_day = "SELECT * FROM balance.entry WHERE book_id = $1 AND date = $2 AND id > $3 ORDER BY id LIMIT $4";
-        let mut left = limit as i64;
-        sql(same_day, &[&self.id, &date, &id, &(limit as i64)]).replanned().each(|entry| {
-            left -= 1;
-            visit(entry);
-        });
-        let later = "SELECT * FROM balance.entry WHERE book_id = $1 AND date > $2 ORDER BY date, id LIMIT $3";
-        sql(later, &[&self.id, &date, &left]).replanned().each(visit);
-    }
-
-    /// Streams the entries of a range of days that have a line on one of the accounts, in no order.
-    pub fn each_entry_on(
-        &self,
-        accounts: &[AccountId],
-        period: balance_core::Period,
-        visit: impl FnMut(Entry),
-    ) {
-        sql(
-            "SELECT * FROM balance.entry WHERE book_id = $1 AND date BETWEEN $2 AND $3
-                 AND (debit_account = ANY ($4) OR credit_account = ANY ($4))
-             UNION ALL SELECT * FROM balance.entry WHERE book_id = $1 AND id = ANY (ARRAY(
-                 SELECT entry_id FROM balance.entry_line WHERE account_id = ANY ($4) AND date BETWEEN $2 AND $3))",
-            &[&self.id, &period.from, &period.to, &accounts],
-        )
-        .replanned()
-        .each(visit);
-    }
-
-    /// For each of the entries that was reversed, the entry that did it.
-    pub fn reversals_of(&self, ids: &[EntryId]) -> foldhash::HashMap<EntryId, EntryId> {
-        let reversals = "SELECT entry_id, reversed_by FROM balance.reversal WHERE book_id = $1 AND entry_id = ANY ($2)";
-        sql(reversals, &[&self.id, &ids]).all().into_iter().collect()
-    }
-
-    /// The dates of the entries that any of these reverse.
-    pub fn days_of_originals(&self, ids: &[EntryId]) -> Vec<Date> {
-        let days = "SELECT (SELECT date FROM balance.entry WHERE book_id = $1 AND id = e.reverses)
-                    FROM balance.entry e WHERE book_id = $1 AND id = ANY ($2) AND reverses IS NOT NULL";
-        sql(days, &[&self.id, &ids]).all()
-    }
-
-    /// The reversed entries dated on or after a day.
-    pub fn reversed_since(&self, day: Date) -> Vec<EntryId> {
-        let reversed = "SELECT e.id FROM balance.reversal r JOIN balance.entry e ON e.book_id = $1 AND e.id = r.entry_id
-                        WHERE r.book_id = $1 AND e.date >= $2";
-        sql(reversed, &[&self.id, &day]).replanned().all()
-    }
-
-    pub fn show(&self, entry: &Entry) -> Result<ShownEntry> {
-        self.load_accounts(entry.lines.iter().map(|line| line.account));
-        let line = |&Line { account, amount, currency, tax_rate }: &Line| {
-            Ok(ShownLine {
-                account: self.account_with_id(account)?.name.clone(),
-                amount,
-                currency,
-                tax_rate,
-            })
-        };
-        Ok(ShownEntry {
-            id: entry.id,
-            date: entry.date,
-            kind: entry.kind,
-            payee: entry.payee.clone(),
-            memo: entry.memo.clone(),
-            reference: entry.reference.clone(),
-            lines: entry.lines.iter().map(line).collect::<Result<_>>()?,
-            reverses: entry.reverses,
-            replaces: entry.replaces,
-        })
-    }
-
-    /// Posts the entry, and shows it as it was stored.
-    pub fn post_and_show(&self, draft: Draft) -> Result<ShownEntry> {
-        self.show(&self.entry(self.post(draft)?)?)
-    }
-
     /// The currency of lines that name none: that of the first account that has one, or the book's.
     pub fn currency_among(
         &self,

@@ -1,15 +1,9 @@
 //! The one way into the journal, for tools, SQL functions and a raw INSERT alike.
 
-use balance_core::text::check_length;
-use balance_core::{Code, Error, Result, balancing};
+use balance_core::{Code, Error, Result};
 
-use super::{AccountType, Book, Draft, Entry, EntryId, EntryKind, Line, limits, search, totals};
-use crate::access::BookId;
+use super::{Book, Draft, Entry, EntryId, EntryKind, Line, limits, search, totals};
 use crate::pg::{self, Table, check_for_cancel};
-
-const MOST_MEMO_CHARACTERS: usize = 2_000;
-const MOST_LABEL_CHARACTERS: usize = 500;
-const MOST_METADATA_BYTES: usize = 16 << 10;
 
 /// An entry on its way in, and its place in the caller's batch.
 pub(super) struct Posting {
@@ -99,145 +93,6 @@ impl Book {
         self.claim_reversals(postings)?;
         crate::investments::admit(self, postings.iter().map(|one| (one.item, one.id, &one.draft)))?;
         limits::enforce(self, postings.iter().map(|posting| (group(posting.item), &posting.draft)))
-    }
-
-    /// Checks what an entry can break by itself, and brings it into its stored form.
-    pub(super) fn check(&self, draft: &mut Draft) -> Result<()> {
-        for line in &mut draft.lines {
-            line.amount = line.currency.exact(line.amount)?;
-        }
-        balancing::check(draft.lines.iter().map(|line| (line.currency.code, line.amount)))?;
-        for line in &draft.lines {
-            self.check_account(line, draft)?;
-        }
-        if let [first, second] = &mut draft.lines[..] {
-            if first.account == second.account {
-                return Err(Error::invalid(
-                    "Both lines are on the same account.",
-                    "Name two different accounts.",
-                ));
-            }
-            if first.amount.is_negative() {
-                std::mem::swap(first, second);
-            }
-        }
-        if let Some(through) = self.locked_through.filter(|through| draft.date <= *through) {
-            return Err(Code::PeriodLocked.error(
-                format!(
-                    "The book is locked through {through}, so nothing can be posted on {}.",
-                    draft.date
-                ),
-                format!("A lock is permanent. Date it {} or later.", self.first_open_day()),
-            ));
-        }
-        for (what, text, most) in [
-            ("memo", &mut draft.memo, MOST_MEMO_CHARACTERS),
-            ("payee", &mut draft.payee, MOST_LABEL_CHARACTERS),
-            ("reference", &mut draft.reference, MOST_LABEL_CHARACTERS),
-        ] {
-            text.take_if(|text| text.is_empty());
-            check_length(what, text.as_deref().unwrap_or_default(), most)?;
-        }
-        if draft
-            .metadata
-            .as_ref()
-            .is_some_and(|metadata| metadata.bytes().len() > MOST_METADATA_BYTES)
-        {
-            let message = format!("The metadata is larger than {MOST_METADATA_BYTES} bytes.");
-            return Err(
-                Code::TooLarge.error(message, "Keep it in your own table, and its id here.")
-            );
-        }
-        if draft.kind.is_none() {
-            draft.kind = Some(self.kind_of(draft)?);
-        }
-        Ok(())
-    }
-
-    fn check_account(&self, line: &Line, draft: &Draft) -> Result<()> {
-        let account = self.account_with_id(line.account)?;
-        if account.archived {
-            return Err(Code::AccountArchived.error(
-                format!("{} is archived.", account.name),
-                "Use another account, or bring it back: save_account with archived false.",
-            ));
-        }
-        if let Some(held) = account.currency.filter(|held| *held != line.currency.code) {
-            return Err(Error::invalid(
-                format!("{} holds {held}, not {}.", account.name, line.currency),
-                "Use an account in that currency, or record an exchange with both amounts.",
-            ));
-        }
-        if account.min_balance.is_some() && draft.date > self.today {
-            return Err(Error::invalid(
-                format!(
-                    "{} has a min_balance, so it takes no entry dated after today, {}.",
-                    account.name, self.today
-                ),
-                "Post it when it happens: money dated later could be spent now.",
-            ));
-        }
-        Ok(())
-    }
-
-    fn kind_of(&self, draft: &Draft) -> Result<EntryKind> {
-        if draft.reverses.is_some() {
-            return Ok(EntryKind::Reversal);
-        }
-        let (mut spent, mut refunded, mut earned, mut other) = (false, false, false, false);
-        for line in &draft.lines {
-            let account = self.account_with_id(line.account)?;
-            match (account.r#type, account.kind, line.amount.is_positive()) {
-                (_, Some(super::AccountKind::Opening), _) => return Ok(EntryKind::Opening),
-                (AccountType::Expense, _, true) => spent = true,
-                (AccountType::Expense, _, false) | (AccountType::Income, _, true) => {
-                    refunded = true
-                }
-                (AccountType::Income, _, false) => earned = true,
-                (AccountType::Equity, kind, _) => {
-                    other |= kind != Some(super::AccountKind::Conversion)
-                }
-                _ => {}
-            }
-        }
-        Ok(match (earned, spent, refunded) {
-            (true, _, false) => EntryKind::Income,
-            (false, true, false) => EntryKind::Expense,
-            (false, false, true) => EntryKind::Refund,
-            (false, false, false) if !other => EntryKind::Transfer,
-            _ => EntryKind::Journal,
-        })
-    }
-
-    fn claim_reversals(&self, postings: &[Posting]) -> Result<(), Refusal> {
-        let mut reversals: Vec<_> = postings
-            .iter()
-            .filter_map(|posting| Some((posting.draft.reverses?, posting)))
-            .collect();
-        if reversals.is_empty() {
-            return Ok(());
-        }
-        reversals.sort_by_key(|(original, _)| *original);
-        let (entries, claims) = (Table::read(c"entry"), Table::write(c"reversal"));
-        let mut originals = entries.latest(c"entry_pkey");
-        for (id, posting) in reversals {
-            let earlier =
-                claims.claim(c"reversal_pkey", &[&self.id, &id], &[&self.id, &id, &posting.id]);
-            let refusal = match (originals.first::<Entry>(&[&self.id, &id]), earlier) {
-                (None, _) => Code::NotFound
-                    .error(format!("There is no entry {id} in this book."), "Check the id."),
-                (_, Some::<(BookId, EntryId, EntryId)>((_, _, by))) => Code::AlreadyReversed.error(
-                    format!("Entry {id} was already reversed, by entry {by}."),
-                    "It no longer counts. If it was corrected, change its replacement.",
-                ),
-                (Some(original), None) => match check_reversal(&original, &posting.draft) {
-                    Ok(()) => continue,
-                    Err(error) => error,
-                },
-            };
-            return Err((posting.item, refusal));
-        }
-        Ok(())
     }
 
     fn insert(&self, postings: &[Posting]) {
@@ -334,35 +189,4 @@ pub(super) fn as_pair(lines: &[Line]) -> Option<(&Line, &Line)> {
         [debit, credit] if debit.tax_rate.or(credit.tax_rate).is_none() => Some((debit, credit)),
         _ => None,
     }
-}
-
-fn check_reversal(original: &Entry, reversal: &Draft) -> Result<()> {
-    let id = original.id;
-    if let Some(reversed) = original.reverses {
-        let message = format!("Entry {id} is itself the reversal of entry {reversed}.");
-        return Err(Error::invalid(message, "To bring that entry back, post it again."));
-    }
-    if reversal.date < original.date {
-        let message =
-            format!("A reversal cannot come before entry {id}, which is dated {}.", original.date);
-        return Err(Error::invalid(message, "Leave the date out, or give a later one."));
-    }
-    let sorted = |lines: &[Line], flip: bool| {
-        let key = |line: &Line| {
-            (
-                line.account,
-                line.currency,
-                if flip { -line.amount } else { line.amount },
-                line.tax_rate,
-            )
-        };
-        let mut keys: Vec<_> = lines.iter().map(key).collect();
-        keys.sort_unstable();
-        keys
-    };
-    if sorted(&original.lines, true) != sorted(&reversal.lines, false) {
-        let message = format!("The lines are not the opposite of entry {id}.");
-        return Err(Error::invalid(message, "Use reverse_entry."));
-    }
-    Ok(())
 }

@@ -5,6 +5,7 @@
 //! server: the abort that follows frees what was held.
 #![allow(unsafe_code)]
 
+mod array;
 mod cache;
 mod function;
 mod insert;
