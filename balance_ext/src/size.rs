@@ -49,7 +49,7 @@ pub fn keep_usual(answer: &mut Value, paged: &[&str]) {
     if !shortened.is_empty() {
         let names = Vec::from_iter(shortened).join(", ");
         let note = format!(
-            "To stay within 40 KB, these end early: {names}. Totals are complete. Ask for less, or give a `limit` if the tool has one."
+            "To stay within 40 KB, these end early: {names}. Each figure shown is whole. Ask for less, or give a `limit` if the tool has one."
         );
         answer["shortened"] = note.into();
     }

@@ -37,16 +37,6 @@ pub fn parent(name: &str) -> Option<&str> {
     name.rsplit_once(':').map(|(parent, _)| parent)
 }
 
-/// The paths in order, less those such as `Expenses` that only head others of them.
-pub fn without_headings(mut paths: Vec<String>) -> Vec<String> {
-    let headings: std::collections::BTreeSet<_> =
-        paths.iter().filter_map(|path| Some(path.split_once(':')?.0)).collect();
-    let headings: Vec<_> = headings.into_iter().map(str::to_owned).collect();
-    paths.retain(|path| headings.binary_search(path).is_err());
-    paths.sort_unstable();
-    paths
-}
-
 /// The first `depth` parts.
 pub fn shortened(name: &str, depth: usize) -> &str {
     name.match_indices(':').nth(depth - 1).map_or(name, |(end, _)| &name[..end])

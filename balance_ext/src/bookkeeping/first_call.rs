@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use balance_core::account_name::without_headings;
 use balance_core::{CurrencyCode, Period, Result};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -155,7 +154,7 @@ impl Names {
             cut.extend(stopped.then(|| r#type.to_string()));
             let list =
                 if r#type.is_category() { &mut names.categories } else { &mut names.accounts };
-            list.insert(r#type, without_headings(paths));
+            list.insert(r#type, book.without_headings(paths));
         }
         names.cut = (!cut.is_empty()).then(|| {
             format!("Not every {} account is named. list_accounts has all.", cut.join(", "))

@@ -1,5 +1,6 @@
 //! Accounts, and finding the one that a caller means.
 
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use balance_core::text::{closest, fold, quoted};
@@ -172,7 +173,7 @@ impl Book {
                 format!("Did you mean: {near}? Otherwise save_account adds one.")
             }
             _ if (1..=MOST_HINT_BYTES).contains(&names.iter().map(|name| name.len() + 2).sum()) => {
-                let paths = account_name::without_headings(names);
+                let paths = self.without_headings(names);
                 format!(
                     "Use one of: {}. If none fits, ask before adding one with save_account.",
                     paths.join(", ")
@@ -181,6 +182,23 @@ impl Book {
             _ => "list_accounts shows them all; save_account adds one.".to_owned(),
         };
         Code::NotFound.error(format!("There is no account {}.", quoted(wanted)), hint)
+    }
+
+    /// The paths in order, less those such as `Expenses` that only head others of them.
+    pub fn without_headings(&self, mut paths: Vec<String>) -> Vec<String> {
+        let tops: BTreeSet<_> =
+            paths.iter().filter_map(|path| Some(path.split_once(':')?.0)).collect();
+        let totals = Table::read(c"total");
+        let only_heads = |account: &Rc<Account>| {
+            account.kind.is_none()
+                && account.code.is_none()
+                && totals.find::<BookId>(c"total_by_account", &[&self.id, &account.id]).is_none()
+        };
+        let headings = tops.into_iter().filter_map(|top| self.account_at(top)).filter(only_heads);
+        let headings: BTreeSet<_> = headings.map(|account| account.name.clone()).collect();
+        paths.retain(|path| !headings.contains(path));
+        paths.sort_unstable();
+        paths
     }
 
     /// An asset or liability account.

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use balance_core::{Amount, Code, CurrencyCode, Date, Error, Result, balancing};
 
-use super::rebuild::rebuild_totals;
+use super::rebuild::rebuild_facets;
 use super::{Account, AccountKind, Book, Entry, Role, holds, limits, totals};
 use crate::access::{Right, Settings, Standing, identity};
 use crate::pg::{Change, Table, export, session};
@@ -50,7 +50,7 @@ pub(super) fn affects_posting(old: &Account, new: &Account) -> bool {
 }
 
 /// The part that an account's kind gives its lines in reports: as cash, tax, or prices and costs.
-fn reported_as(account: &Account) -> Option<AccountKind> {
+pub(super) fn reported_as(account: &Account) -> Option<AccountKind> {
     use AccountKind::*;
     match account.kind {
         _ if Role::of(account) == Role::Cash => Some(Cash),
@@ -124,7 +124,7 @@ fn guard_account(change: Change) -> Result<()> {
         }
     }
     if !balances.is_empty() && Role::of(&old) != Role::of(&new) {
-        rebuild_totals(old.book);
+        rebuild_facets(old.book)?;
     }
     match new.min_balance {
         Some(limit) if old.min_balance != Some(limit) => check_limit(&new, limit),

@@ -71,10 +71,12 @@ impl Book {
         sql(days, &[&self.id, &ids]).all()
     }
 
-    /// The reversed entries dated on or after a day.
-    pub fn reversed_since(&self, day: Date) -> Vec<EntryId> {
-        let reversed = "SELECT e.id FROM balance.reversal r JOIN balance.entry e ON e.book_id = $1 AND e.id = r.entry_id
-                        WHERE r.book_id = $1 AND e.date >= $2";
-        sql(reversed, &[&self.id, &day]).replanned().all()
+    /// The entries of a range of days that were reversed, or are reversals.
+    pub fn cancelled_in(&self, period: Period) -> Vec<EntryId> {
+        let cancelled = "SELECT e.id FROM balance.reversal r JOIN balance.entry e ON e.book_id = $1 AND e.id = r.entry_id
+                WHERE r.book_id = $1 AND e.date BETWEEN $2 AND $3
+            UNION ALL SELECT e.id FROM balance.reversal r JOIN balance.entry e ON e.book_id = $1 AND e.id = r.reversed_by
+                WHERE r.book_id = $1 AND e.date BETWEEN $2 AND $3";
+        sql(cancelled, &[&self.id, &period.from, &period.to]).replanned().all()
     }
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use balance_core::{Amount, CurrencyCode, Date, Period};
 
 use super::search::Needle;
-use super::{AccountId, Book, Entry, EntryId, EntryKind};
+use super::{AccountId, AccountType, Book, Entry, EntryId, EntryKind};
 use crate::pg::{FromRow, sql};
 
 /// Entries on one account.
@@ -142,7 +142,7 @@ impl Book {
         // Each has an equity line too, and a busy account has far more lines than equity has.
         let through = match self.entry_count(Some(account)) {
             ..BUSY => vec![account],
-            _ => self.equity_accounts().1,
+            _ => self.accounts_of(&[AccountType::Equity]),
         };
         sql(
             "SELECT * FROM balance.entry e WHERE book_id = $1 AND kind = 'opening'

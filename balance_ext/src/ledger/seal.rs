@@ -77,8 +77,10 @@ impl Book {
         let period = Period::new(previous.map(|(date, _)| date.plus_days(1)), through)?;
         self.each_entry(period, |entry: Entry| {
             let line = |line: &Line| {
-                let r#type = self.account_with_id(line.account).ok().map(|account| account.r#type);
-                (line.account, r#type, line.amount, line.currency, line.tax_rate)
+                let account = self.account_with_id(line.account).ok();
+                let part =
+                    account.map(|account| (account.r#type, super::guards::reported_as(&account)));
+                (line.account, part, line.amount, line.currency, line.tax_rate)
             };
             let lines: Vec<_> = entry.lines.iter().map(line).collect();
             let texts = (

@@ -1,5 +1,7 @@
 //! Usual spending that no recurring item plans.
 
+use std::collections::BTreeSet;
+
 use balance_core::breakdown::Facet;
 use balance_core::{Amount, Month, Period};
 use rust_decimal::Decimal;
@@ -8,8 +10,8 @@ use serde::Serialize;
 use super::actuals::Rates;
 use super::due::Due;
 use super::purse::Purse;
-use crate::ledger::Book;
 use crate::ledger::daily::Monthly;
+use crate::ledger::{Book, EntryId};
 
 const MONTHS_LOOKED_AT: usize = 6;
 
@@ -38,17 +40,25 @@ impl PastSpending {
         }
     }
 
-    /// Leaves out the entries that paid a due date, and the months before the first with any spending.
+    /// Leaves out the entries that were reversed or paid a due date, and the months before the first
+    /// with any spending.
     pub fn unscheduled(mut self, book: &Book, purse: &Purse, rates: &Rates, dues: &[Due]) -> Habit {
-        let idle = self.spent.iter().take_while(|spent| spent.is_zero()).count();
-        for entry in book.entries(&dues.iter().filter_map(|due| due.entry).collect::<Vec<_>>()) {
-            let month = self.months.iter().position(|month| month.contains(entry.date));
-            book.each_facet_of(&entry, &purse.accounts, |line, facet, amount| {
-                if let (Some(month), Facet::Spent) = (month, facet) {
-                    self.spent[month] -= rates.value(amount, line.currency.code);
-                }
-            });
-        }
+        let mut leave_out = |ids: Vec<EntryId>| {
+            for entry in ids.chunks(5_000).flat_map(|ids| book.entries(ids)) {
+                let month = self.months.iter().position(|month| month.contains(entry.date));
+                book.each_facet_of(&entry, &purse.accounts, |line, facet, amount| {
+                    if let (Some(month), Facet::Spent) = (month, facet) {
+                        self.spent[month] -= rates.value(amount, line.currency.code);
+                    }
+                });
+            }
+            self.spent
+        };
+        let whole = Period { from: self.months[0].from, to: self.months[MONTHS_LOOKED_AT - 1].to };
+        let standing = leave_out(book.cancelled_in(whole));
+        let idle = standing.iter().take_while(|spent| spent.is_zero()).count();
+        let paid: BTreeSet<_> = dues.iter().filter_map(|due| due.entry).collect();
+        leave_out(paid.into_iter().collect());
         let months = &mut self.spent[idle..];
         months.sort_unstable();
         let count = months.len();

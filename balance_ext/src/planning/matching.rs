@@ -26,10 +26,10 @@ pub fn due_in<'a>(book: &Book, items: &'a [Item], period: Period) -> Result<Vec<
         return Ok(Vec::new());
     }
     let around = widened(period, MOST_DAYS_EARLY + MOST_DAYS_LATE);
-    let reversed: HashSet<_> = book.reversed_since(around.from).into_iter().collect();
+    let cancelled: HashSet<_> = book.cancelled_in(around).into_iter().collect();
     let mut outcome = Ok(());
     book.each_entry_on(&wanted, around, |entry| {
-        if outcome.is_ok() && entry.reverses.is_none() && !reversed.contains(&entry.id) {
+        if outcome.is_ok() && !cancelled.contains(&entry.id) {
             outcome = candidates.add(&entry);
         }
     });

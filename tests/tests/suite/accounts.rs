@@ -239,3 +239,34 @@ fn an_account_in_a_plan_keeps_its_type() {
         book.refuses("in_use", "save_account", change);
     }
 }
+
+#[test]
+fn a_busy_accounts_opening_balance_is_replaced_and_not_added_to() {
+    let book = Book::new("household");
+    let opening = |amount| json!({"account": "Checking", "opening_balance": amount, "opening_date": "2026-01-01"});
+    book.apply("save_account", opening(1_000));
+    let [food, checking] = ["Expenses:Food", "Assets:Checking"]
+        .map(|name| format!("balance.account_id({}, '{name}')", book.id));
+    book.application().run(&format!(
+        "SELECT count(balance.transfer({}, {food}, {checking}, 1, '2026-02-01')) FROM generate_series(1, 510)",
+        book.id
+    ));
+    book.apply("save_account", json!({"account": "Opening Balances", "kind": "conversion"}));
+    book.apply(
+        "save_account",
+        json!({"name": "Equity:Start", "type": "equity", "kind": "opening"}),
+    );
+    book.apply("save_account", opening(1_200));
+    assert_eq!(book.balances("Assets:Checking", "2026-12-31"), json!({"EUR": "690.00"}));
+}
+
+#[test]
+fn the_first_call_names_a_used_account_that_heads_others() {
+    let book = Book::new("empty");
+    for name in ["Food:Takeaway", "Expenses:Rent"] {
+        book.apply("save_account", json!({"name": name, "type": "expense"}));
+    }
+    book.post("2026-01-05", "3", "Rent", "Food");
+    let named = &book.call("list_books", json!({}))["books"][0]["categories"]["expense"];
+    assert_eq!(*named, json!(["Expenses:Rent", "Food", "Food:Takeaway"]));
+}

@@ -134,6 +134,12 @@ fn cash_flow_follows_an_account_that_stops_or_starts_being_cash() {
         assert_has(&flow, json!({"inflow": "900.00", "outflow": outflow, "closing": closing}));
         book.assert_verifies();
     }
+
+    // Wrong totals are evidence, which the change must not repair.
+    let damage =
+        format!("UPDATE balance.total SET amount = 9 WHERE book_id = {} AND amount = 30", book.id);
+    book.server.admin().run(&damage);
+    book.refuses("in_use", "save_account", json!({"account": "Boat", "kind": "property"}));
 }
 
 #[test]

@@ -86,6 +86,7 @@ fn a_superuser_who_disables_the_guards_is_found_out() {
         |date: &str| format!("{ADD_ENTRY} '{date}' FROM balance.entry WHERE date = '2026-01-10'");
     let (added, added_early) = (added("2026-02-01"), added("1899-12-31"));
     let others = [
+        ("seal", "UPDATE balance.account SET kind = 'property' WHERE kind = 'checking'"),
         ("seal", "UPDATE balance.entry SET memo = 'Other' WHERE date = '2026-01-10'"),
         ("seal", "UPDATE balance.entry SET amount = 81.00 WHERE date = '2026-01-10'"),
         ("seal", "UPDATE balance.entry SET amount = 'NaN' WHERE date = '2026-01-10'"),

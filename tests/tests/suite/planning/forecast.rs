@@ -88,6 +88,23 @@ fn usual_spending_is_a_separate_estimate_without_planned_items() {
 }
 
 #[test]
+fn an_entry_reversed_in_a_later_month_is_not_usual_spending() {
+    let book = Book::new("household");
+    let day = |months, number| day(&book, months, number);
+    for (months, reversed_in) in [(-8, -5), (-4, -3), (-1, 0)] {
+        let entry = spend(&book, &day(months, 11), "5000.00", "Groceries");
+        book.apply("reverse_entry", json!({"entry": entry, "date": day(reversed_in, 1)}));
+    }
+    for months in [-2, -1] {
+        spend(&book, &day(months, 12), "100.00", "Groceries");
+    }
+    assert_has(
+        &book.call("forecast", json!({}))["usual_unscheduled_spending"],
+        json!({"monthly_amount": "100.00", "from_months": 2}),
+    );
+}
+
+#[test]
 fn plans_in_another_currency_take_todays_rate_or_name_it_as_missing() {
     let book = Book::new("household");
     book.apply("save_account", json!({"name": "Assets:Yen", "type": "asset", "currency": "JPY", "opening_balance": "100000", "opening_date": "2026-01-01"}));
