@@ -18,6 +18,7 @@ Next, as a superuser, in a UTF8 database:
   SELECT balance.migrate();
   CREATE ROLE balance_gateway LOGIN PASSWORD '…' IN ROLE balance_client;
   ALTER ROLE balance_gateway SET log_parameter_max_length = 0;
+  ALTER ROLE balance_gateway SET log_parameter_max_length_on_error = 0;
 
 Or, in each database that has an earlier release, after a backup:
 

@@ -214,10 +214,18 @@ pub fn failure_from(error: &Error) -> Failure {
             )
         }
         ref state if state.code() == Code::VersionMismatch.sqlstate() => (version::MISMATCH, ""),
-        // Bad data and exceeded limits, as when jsonb cannot hold the arguments.
-        ref state if matches!(&state.code()[..2], "22" | "54") => {
+        SqlState::READ_ONLY_SQL_TRANSACTION => (
+            UNAVAILABLE,
+            "Every call writes an audit row, so connect to the primary, not a standby.",
+        ),
+        // Bad data, as when jsonb cannot hold the arguments.
+        ref state if state.code().starts_with("22") => {
             ("invalid_argument", "Correct the arguments.")
         }
+        ref state if state.code().starts_with("53") => {
+            (Code::OutOfResources.name(), "Nothing was changed. Tell the database's administrator.")
+        }
+        ref state if state.code().starts_with("54") => ("too_large", "Send less at a time."),
         _ => ("internal", "See the database server's log."),
     };
     Failure::new(code, raised.message(), raised.hint().unwrap_or(hint))

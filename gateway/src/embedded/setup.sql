@@ -13,5 +13,7 @@ END
 $$;
 GRANT balance_client TO balance_gateway;
 ALTER ROLE balance_gateway SET log_parameter_max_length = 0;
+ALTER ROLE balance_gateway SET log_parameter_max_length_on_error = 0;
 GRANT balance_signin TO balance_gateway_signin;
 ALTER ROLE balance_gateway_signin SET log_parameter_max_length = 0;
+ALTER ROLE balance_gateway_signin SET log_parameter_max_length_on_error = 0;

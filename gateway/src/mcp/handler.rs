@@ -83,7 +83,15 @@ impl Handler {
                 let _ = caller.verdict.set(Err(failure.clone()));
             }
             // These can arise before the extension has seen the key.
-            Err(_) if [UNAVAILABLE, "invalid_argument", "internal"].contains(&code) => {}
+            Err(_)
+                if [
+                    UNAVAILABLE,
+                    "invalid_argument",
+                    "too_large",
+                    "out_of_resources",
+                    "internal",
+                ]
+                .contains(&code) => {}
             _ => drop(caller.verdict.set(Ok(()))),
         }
         self.links.add(tool, arguments, &mut outcome).await;
