@@ -1,6 +1,7 @@
 //! Brings the embedded database to this release of Balance, and keeps an earlier release off it.
 
 use std::fs::{self, File};
+use std::os::unix::fs::OpenOptionsExt;
 use std::path::PathBuf;
 
 use balance_core::release::{RELEASE, is_later};
@@ -61,7 +62,9 @@ fn back_up(home: &Home, postgres: &Installation) -> Result<PathBuf> {
     home::create_private(&backups(home))?;
     let path = backups(home).join(format!("before-{RELEASE}.dump"));
     let unfinished = home.file("unfinished.dump");
-    let draft = File::create(&unfinished).at(&unfinished)?;
+    let mut options = File::options();
+    options.write(true).create(true).truncate(true).mode(0o600);
+    let draft = options.open(&unfinished).at(&unfinished)?;
     let written = backup::dump(home, postgres, draft.try_clone().at(&unfinished)?)
         .and_then(|()| draft.sync_all().and_then(|()| fs::rename(&unfinished, &path)).at(&path));
     if written.is_err() {

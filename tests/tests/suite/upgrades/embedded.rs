@@ -1,6 +1,7 @@
 //! The embedded server under another release of Balance, or another PostgreSQL.
 
 use std::fs;
+use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
 
 use balance_tests::Server;
@@ -48,6 +49,7 @@ fn a_newer_program_backs_up_and_upgrades_a_running_server() {
 
     // The backup has the earlier tables, which a restore upgrades.
     let backup = backups.join(format!("before-{RELEASE}.dump"));
+    assert_eq!(backup.metadata().unwrap().mode() & 0o777, 0o600);
     assert!(super::run("pg_restore", &["--list", backup.to_str().unwrap()]).contains(" rate "));
     other.admin().run(&format!("CREATE ROLE {} LOGIN IN ROLE balance_client", filled.login));
     command(&other, &["db", "restore", backup.to_str().unwrap()]).unwrap();
