@@ -247,6 +247,20 @@ CALL pg_temp.expose('revoke_key(id bigint)', 'void', 'balance_admin', 'balance_o
         END IF;
         PERFORM balance.administer(address, 'revoke_key', jsonb_build_object('id', id));
     END $$);
+-- Sessions and OAuth grants have no hash, and an id alone may be another database's.
+CALL pg_temp.expose('revocations()', 'jsonb', NULL, NULL,
+    'Which keys, sessions and OAuth grants are revoked, for keep_revoked. For superusers.', 'STABLE', $$
+    BEGIN
+        RETURN (SELECT coalesce(jsonb_agg(r ORDER BY r.id), '[]')
+                FROM (SELECT id, created_at, revoked_at FROM balance.credential WHERE revoked_at IS NOT NULL) r);
+    END $$);
+CALL pg_temp.expose('keep_revoked(revocations jsonb)', 'void', NULL, NULL,
+    'In a restored backup, revokes what the database that it replaces had revoked. For superusers.', '', $$
+    BEGIN
+        UPDATE balance.credential c SET revoked_at = r.revoked_at
+        FROM jsonb_to_recordset(revocations) r (id bigint, created_at timestamptz, revoked_at timestamptz)
+        WHERE (c.id, c.created_at) = (r.id, r.created_at) AND c.revoked_at IS NULL;
+    END $$);
 CALL pg_temp.expose('rebuild_totals(book bigint)', 'bigint', 'balance_admin', 'balance_owner',
     'Recomputes a book''s totals from its entries, while its writers wait. Returns how many were wrong.', '', $$
     BEGIN

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use tempfile::NamedTempFile;
 
+use crate::embedded;
 use crate::failure::{AtPath, Result};
 
 pub enum Destination {
@@ -45,6 +46,7 @@ impl Destination {
             Self::Path(draft, path) => {
                 draft.as_file().sync_all().at(&path)?;
                 draft.persist(&path).at(&path)?;
+                embedded::sync(&path.with_file_name(""))?;
                 Ok(Some(path))
             }
             Self::Stream(mut draft, path) => {

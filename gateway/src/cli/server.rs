@@ -24,6 +24,10 @@ Or, in each database that has an earlier release, after a backup:
 
   BEGIN; ALTER EXTENSION balance UPDATE; SELECT balance.migrate(); COMMIT;";
 
+const ACCESS_AS_IT_WAS: &str = "\
+Members, the switches for assistants, passkeys and all other access are as they were at the backup.
+Only keys that had been revoked in this BALANCE_HOME stay revoked. Repeat any other change made since.";
+
 /// Reach, stop, back up or restore the embedded PostgreSQL under BALANCE_HOME
 #[derive(Subcommand)]
 pub enum Db {
@@ -81,11 +85,11 @@ impl Db {
             }
             Self::Restore { file, replace } => {
                 let kept = home.restore(std::fs::File::open(&file).at(&file)?, replace).await?;
-                return output.result_as(&json!({"earlier_books": kept}), || match &kept {
-                    Some(kept) => {
-                        format!("Restored. The earlier books are in the database {kept}.")
-                    }
-                    None => "Restored.".to_owned(),
+                return output.result_as(&json!({"earlier_books": kept}), || {
+                    let earlier = kept.as_ref().map_or(String::new(), |kept| {
+                        format!(" The earlier books are in the database {kept}.")
+                    });
+                    format!("Restored.{earlier}\n{ACCESS_AS_IT_WAS}")
                 });
             }
             Self::Stop => {

@@ -99,7 +99,7 @@ impl managed::Manager for Connector {
     type Error = Failure;
 
     async fn create(&self) -> Result<Connection> {
-        let started = Instant::now();
+        let (started, mut has_mismatched) = (Instant::now(), false);
         loop {
             match (self.connect().await, &self.home) {
                 // More than once, since a server that is recovering turns connections away.
@@ -107,6 +107,13 @@ impl managed::Manager for Connector {
                     if failure.code == UNAVAILABLE && started.elapsed() < CONNECT_TIMEOUT =>
                 {
                     sleep(Duration::from_millis(50)).await;
+                    home.revive().await?;
+                }
+                // An upgrade that was interrupted leaves its library on the earlier tables.
+                (Err(failure), Some(home))
+                    if failure.code == version::MISMATCH && !has_mismatched =>
+                {
+                    has_mismatched = true;
                     home.revive().await?;
                 }
                 (outcome, home) => {

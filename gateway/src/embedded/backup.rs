@@ -15,9 +15,7 @@ use crate::failure::{Failure, Result};
 
 const RESTORING: &str = "balance_restoring";
 const DROP_RESTORING: &str = "DROP DATABASE IF EXISTS balance_restoring WITH (FORCE)";
-/// Books, or an application's own tables beside them.
-const ANY_CONTENT: &str = "SELECT FROM balance.book UNION ALL SELECT FROM pg_tables \
-     WHERE schemaname <> ALL ('{balance, information_schema}') AND schemaname !~ '^pg_' LIMIT 1";
+const ANY_CONTENT: &str = include_str!("content.sql");
 
 pub fn dump(home: &Home, postgres: &Installation, archive: File) -> Result<()> {
     let url = home.url(SUPERUSER, DATABASE)?;
@@ -27,12 +25,20 @@ pub fn dump(home: &Home, postgres: &Installation, archive: File) -> Result<()> {
 impl Home {
     /// Writes one consistent copy of every book.
     pub async fn back_up(&self, archive: File) -> Result<()> {
-        if !self.has_database() {
+        // An empty backup would take the place of a good one.
+        if !self.has_content().await? {
             let message = format!("There are no books in {}.", self.path().display());
             return Err(Failure::invalid(message, "Set BALANCE_HOME to where they are."));
         }
-        self.start(Login::Administrator).await?;
         dump(self, &self.postgres()?, archive)
+    }
+
+    async fn has_content(&self) -> Result<bool> {
+        if !self.has_database() {
+            return Ok(false);
+        }
+        self.start(Login::Administrator).await?;
+        connect(self, DATABASE).await?.finds(ANY_CONTENT).await
     }
 
     fn postgres(&self) -> Result<Installation> {
@@ -55,8 +61,13 @@ impl Home {
         let server = connect(self, "postgres").await?;
         server.run(DROP_RESTORING).await?;
         server.run("CREATE DATABASE balance_restoring").await?;
-        let swapped: Result<_> =
-            async { Ok((self.load(archive).await?, self.swap(&server).await?)) }.await;
+        server.run("REVOKE ALL ON DATABASE balance_restoring FROM PUBLIC").await?;
+        let swapped: Result<_> = async {
+            self.load(archive).await?;
+            self.keep_revoked(DATABASE, RESTORING).await?;
+            Ok((self.renew_owner_key().await?, self.swap(&server).await?))
+        }
+        .await;
         if swapped.is_err() {
             // Otherwise the next restore drops it.
             let _ = server.run(DROP_RESTORING).await;
@@ -65,6 +76,8 @@ impl Home {
         if let Some(key) = owner_key {
             self.save_owner_key(&key)?;
         }
+        // Again, for a key that was revoked just before the swap.
+        self.keep_revoked(&kept, DATABASE).await?;
         // Asked only now, since a book may have been made while the archive was loading.
         if connect(self, &kept).await?.finds(ANY_CONTENT).await? {
             return Ok(Some(kept));
@@ -72,8 +85,7 @@ impl Home {
         server.run(&format!("DROP DATABASE {kept} WITH (FORCE)")).await.map(|()| None)
     }
 
-    /// The archive has only hashes of keys. If the owner's is not among them, this returns a new one.
-    async fn load(&self, archive: File) -> Result<Option<String>> {
+    async fn load(&self, archive: File) -> Result<()> {
         let postgres = self.postgres()?;
         let arguments = ["--single-transaction", "--dbname", &self.url(SUPERUSER, RESTORING)?];
         run_program(&postgres, "pg_restore", &arguments, archive, Stdio::null())
@@ -94,11 +106,33 @@ impl Home {
                 return Err(Failure::invalid("The archive holds no Balance database.", hint));
             }
         }
-        restored.run("ANALYZE").await?;
+        restored.run("ANALYZE").await
+    }
+
+    async fn keep_revoked(&self, replaced: &str, restored: &str) -> Result<()> {
+        let replaced = connect(self, replaced).await?;
+        // A dropped extension is one reason to restore, and must not prevent it.
+        if !replaced.finds("SELECT FROM pg_extension WHERE extname = 'balance'").await? {
+            tracing::warn!(
+                "the extension was dropped, so keys revoked since the backup work again"
+            );
+            return Ok(());
+        }
+        let revocations = replaced.text("SELECT balance.revocations()::text", &[]).await?;
+        let restored = connect(self, restored).await?;
+        restored.run("SET default_transaction_read_only = off").await?;
+        restored
+            .text("SELECT balance.keep_revoked($1::text::jsonb)::text", &[&revocations])
+            .await?;
+        Ok(())
+    }
+
+    /// The archive has only hashes of keys. If the owner's does not work, this returns a new one.
+    async fn renew_owner_key(&self) -> Result<Option<String>> {
         let renew = "SELECT balance.create_key(owner, 'person', 'write') \
                      FROM (SELECT owner FROM balance.all_books() LIMIT 1) first \
                      WHERE balance.whoami($1) -> 'ok' = 'false'";
-        restored.text(renew, &[&self.owner_key()?]).await
+        connect(self, RESTORING).await?.text(renew, &[&self.owner_key()?]).await
     }
 
     /// Returns the new name of the database that was in use.
@@ -118,7 +152,9 @@ impl Home {
         };
         // The names are this program's own, and one transaction swaps them.
         let swap = format!(
-            "ALTER DATABASE {DATABASE} RENAME TO {kept}; ALTER DATABASE {RESTORING} RENAME TO {DATABASE}"
+            "{} ALTER DATABASE {DATABASE} RENAME TO {kept}; \
+             ALTER DATABASE {RESTORING} RENAME TO {DATABASE}",
+            include_str!("carry_over.sql")
         );
         tokio::select! {
             swapped = server.run(&swap) => swapped.map(|()| kept),

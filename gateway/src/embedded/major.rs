@@ -23,6 +23,9 @@ use crate::failure::{AtPath, Failure, Result};
 const SECLUDED: [&str; 2] = ["--port=1", "--listen_addresses="];
 /// The settings that the owner may have changed.
 const SETTINGS: [&str; 3] = ["postgresql.auto.conf", "pg_hba.conf", "pg_ident.conf"];
+/// Left behind: no standby can follow the new cluster, so its first commit would wait for ever,
+/// and its WAL files have the same names as those in the old archive.
+const OF_THE_OLD_CLUSTER: [&str; 2] = ["archive_mode", "synchronous_standby_names"];
 
 /// The PostgreSQL to run, and the one to move the books from if they are in an older format.
 /// It changes nothing, so a refusal leaves a running server to the build that started it.
@@ -144,7 +147,7 @@ fn copy(
     cluster::create(&workshop, new, operator)?;
     for name in SETTINGS {
         let (from, to) = (home.data().join(name), workshop.data().join(name));
-        fs::read(&from).at(&from).and_then(|text| replace_file(&to, &text, 0o644))?;
+        replace_file(&to, &for_new_cluster(&fs::read(&from).at(&from)?), 0o644)?;
     }
     workshop.restart(new, extension, operator, &SECLUDED)?;
     let arguments = ["-Xq", "-vON_ERROR_STOP=1", &workshop.url(SUPERUSER, "postgres")?];
@@ -158,6 +161,19 @@ fn copy(
     process::stop(&workshop)?;
     fs::rename(workshop.data(), home.moved_data()).at(&home.moved_data())?;
     home::sync(&home.private())
+}
+
+fn for_new_cluster(settings: &[u8]) -> Vec<u8> {
+    let comes_along = |line: &&[u8]| {
+        let line = String::from_utf8_lossy(line).trim().to_lowercase();
+        let name = line.split(['=', ' ', '\t']).next().unwrap_or_default();
+        let stays = OF_THE_OLD_CLUSTER.contains(&name);
+        if stays {
+            tracing::warn!("the move turns {name} off: start archives and standbys anew after it");
+        }
+        !stays
+    };
+    settings.split_inclusive(|&byte| byte == b'\n').filter(comes_along).flatten().copied().collect()
 }
 
 /// The new cluster has its superuser already, and any other error must stop the load.

@@ -20,7 +20,7 @@ use tokio::runtime::Handle;
 use tokio::task::spawn_blocking;
 
 use self::extension::Extension;
-pub use self::home::Home;
+pub use self::home::{Home, sync};
 use self::installation::Installation;
 use self::operator::Operator;
 use crate::failure::{AtPath, Failure, Result};
@@ -51,8 +51,8 @@ impl Home {
         self.url(login, DATABASE)
     }
 
-    /// Starts the server again under a gateway that lost it. A running server is left alone, or
-    /// an old gateway and a newer binary would keep restarting it in turns.
+    /// Starts the server again under a gateway that lost it, or after an abandoned change. Else a
+    /// running one is left alone: an old gateway and a newer binary would restart it in turns.
     pub async fn revive(&self) -> Result<()> {
         let extension = Extension::built_in()?;
         self.exclusively(|home| match process::settle(home)? {

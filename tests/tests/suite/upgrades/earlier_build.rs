@@ -31,6 +31,11 @@ fn its_running_server_is_upgraded_and_then_closed_to_it() {
     server.admin().run("CREATE DATABASE own");
     let versions = "SELECT balance.version(), current_setting('server_version_num')::int / 10000";
     let before = server.admin().value(versions);
+    let major = "SELECT current_setting('server_version_num')::int / 10000";
+    if server.admin().id(major) != Server::shared().admin().id(major) {
+        server.admin().run("ALTER SYSTEM SET synchronous_standby_names = 'absent'");
+        server.admin().run("ALTER SYSTEM SET archive_mode = on");
+    }
 
     let earlier = std::mem::replace(&mut server.program, balance_tests::program());
     server.resume();
@@ -44,6 +49,7 @@ fn its_running_server_is_upgraded_and_then_closed_to_it() {
     let refusal = command(&server, &["db", "url"]).unwrap_err();
     assert!(refusal["hint"].as_str().unwrap().starts_with("Nothing was changed."), "{refusal}");
     assert_eq!(server.admin().value("SHOW work_mem"), "17MB");
+    assert_eq!(server.admin().value("SHOW archive_mode"), "off");
     assert_eq!(server.admin().id("SELECT count(*) FROM pg_database WHERE datname = 'own'"), 1);
     filled.assert_intact(&server);
     assert_like_a_fresh_schema(&server);

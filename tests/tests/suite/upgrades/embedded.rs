@@ -79,6 +79,21 @@ fn a_running_gateway_recovers_from_a_move_that_was_killed() {
 }
 
 #[test]
+fn a_running_gateway_recovers_from_an_upgrade_that_was_killed() {
+    let (program, key) = Program::with_book();
+    let mut client = program.stdio(&key, "");
+    let accounts = client.call("list_accounts", json!({}));
+    // As an upgrade leaves it: restarted, with a library that refuses the database.
+    program.text("db stop");
+    program.sql("UPDATE pg_extension SET extversion = '0.0.1' WHERE extname = 'balance'");
+    let started = program.server_id();
+    assert_eq!(client.call("list_accounts", json!({}))["code"], "version_mismatch");
+    assert_eq!(program.server_id(), started);
+    fs::write(program.home.join("postgres/installed"), "\n").unwrap();
+    assert_eq!(client.call("list_accounts", json!({})), accounts);
+}
+
+#[test]
 fn books_that_this_build_cannot_open_are_left_as_they_are() {
     let mut server = Server::start();
     let filled = Filled::on(&server);

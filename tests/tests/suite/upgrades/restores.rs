@@ -5,7 +5,7 @@ use std::process::Command;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::{fs, thread};
 
-use balance_tests::{Server, Sql};
+use balance_tests::{Server, Sql, postgres_program};
 use serde_json::json;
 
 use super::{Filled, assert_like_a_fresh_schema, assert_says, command, run, url_of};
@@ -67,9 +67,16 @@ fn a_backup_restores_whole_and_never_over_books_unasked() {
         |arguments: &[&str]| command(&new, &[&["db", "restore"], arguments].concat()).unwrap_err();
     assert_says(&refusal(&[&backup]), "invalid_argument", &[&filled.login, "CREATE ROLE"]);
     new.admin().run(&format!("CREATE ROLE {} LOGIN IN ROLE balance_client", filled.login));
-    new.admin().run("CREATE TABLE own ()");
-    assert_says(&refusal(&[&backup]), "already_exists", &["--replace"]);
-    new.admin().run("DROP TABLE own");
+    for (create, drop) in [
+        ("CREATE TABLE own ()", "DROP TABLE own"),
+        ("CREATE MATERIALIZED VIEW own AS SELECT 1", "DROP MATERIALIZED VIEW own"),
+        ("CREATE FUNCTION own() RETURNS int RETURN 1", "DROP FUNCTION own"),
+        ("SELECT lo_create(7)", "SELECT lo_unlink(7)"),
+    ] {
+        new.admin().run(create);
+        assert_says(&refusal(&[&backup]), "already_exists", &["--replace"]);
+        new.admin().run(drop);
+    }
     assert_eq!(command(&new, &["db", "restore", &backup]), Ok(json!({"earlier_books": null})));
     filled.assert_intact(&new);
 
@@ -112,4 +119,80 @@ fn a_restore_succeeds_under_a_busy_gateway_and_only_on_the_embedded_server() {
 
     program.set("BALANCE_DATABASE_URL", &program.text("db url"));
     assert_says(&program.error("db backup other.dump"), "invalid_argument", &["pg_dump"]);
+}
+
+#[test]
+fn a_home_without_books_writes_no_backup_over_a_good_one() {
+    let program = Program::new();
+    let backup = program.write("good.dump", "the only copy");
+    program.error("db restore good.dump");
+    assert_says(&program.error("db backup good.dump"), "invalid_argument", &["no books"]);
+    assert_eq!(fs::read_to_string(backup).unwrap(), "the only copy");
+}
+
+#[test]
+fn a_restore_keeps_revocations_and_the_databases_grants_and_settings() {
+    let (program, key) = Program::with_book();
+    program.text("db backup books.dump");
+    program.sql(
+        "SELECT balance.revoke_key(id) FROM balance.all_keys() WHERE kind = 'assistant';
+         CREATE ROLE \"Keeper\";
+         ALTER DATABASE balance OWNER TO \"Keeper\";
+         ALTER DATABASE balance CONNECTION LIMIT 50;
+         REVOKE CONNECT ON DATABASE balance FROM PUBLIC;
+         GRANT CONNECT ON DATABASE balance TO balance_gateway WITH GRANT OPTION;
+         ALTER DATABASE balance SET search_path = \"$user\", public;
+         ALTER ROLE balance_gateway IN DATABASE balance SET work_mem = '17MB'",
+    );
+    let access = "SELECT datdba, datconnlimit, ARRAY(SELECT unnest(datacl)::text ORDER BY 1),
+            ARRAY(SELECT (setrole, setconfig)::text FROM pg_db_role_setting WHERE setdatabase = d.oid ORDER BY 1),
+            ARRAY(SELECT k::text FROM balance.all_keys() k)
+        FROM pg_database d WHERE datname = 'balance'";
+    let before = program.sql(access);
+
+    assert!(program.text("db restore books.dump --replace").contains("as they were at the backup"));
+    assert_eq!(program.sql(access), before);
+    let answer = program.sql(&format!("SELECT balance.whoami('{key}')"));
+    assert!(answer.contains("was revoked"), "{answer}");
+    assert_eq!(program.result("call verify_book")["ok"], true);
+
+    program.sql("DROP EXTENSION balance CASCADE");
+    program.text("db restore books.dump --replace");
+    assert_eq!(program.result("call verify_book")["ok"], true);
+}
+
+#[test]
+fn the_documented_rescue_brings_every_row_or_fails() {
+    let server = Server::start();
+    let filled = Filled::on(&server);
+    server.admin().run(
+        "CREATE SCHEMA archive; CREATE TABLE archive.audit AS TABLE balance.audit;
+         CREATE TABLE balance.own AS SELECT 1; DROP EXTENSION balance CASCADE",
+    );
+    let archived = server.admin().run("TABLE archive.audit");
+    let mut admin = Sql::connect(&url_of(&server, "postgres"));
+    admin.run("SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = 'balance'");
+    admin.run("ALTER DATABASE balance RENAME TO books");
+
+    let page = include_str!("../../../../docs/upgrades.md");
+    let recipe = page.split("```sh\n").find(|block| block.starts_with("createdb")).unwrap();
+    let rescue = || {
+        let mut shell = Command::new("/bin/sh");
+        shell.args(["-c", recipe.split_once("```").unwrap().0]).current_dir(&server.home);
+        shell.env_clear().env("PATH", postgres_program("psql").parent().unwrap());
+        shell.env("PGHOST", server.home.join("postgres/socket")).env("PGUSER", "postgres");
+        shell.output().unwrap()
+    };
+    let failed = rescue();
+    assert!(!failed.status.success());
+    assert!(String::from_utf8_lossy(&failed.stderr).contains("balance.own"), "{failed:?}");
+    admin.run("DROP DATABASE fresh");
+    admin.run("DROP DATABASE rescued");
+    Sql::connect(&url_of(&server, "books")).run("ALTER TABLE balance.own SET SCHEMA archive");
+
+    succeeded(rescue());
+    admin.run("ALTER DATABASE rescued RENAME TO balance");
+    assert_eq!(server.admin().run("TABLE archive.audit"), archived);
+    assert_eq!(server.admin().value("TABLE archive.own"), "1");
+    filled.assert_intact(&server);
 }
