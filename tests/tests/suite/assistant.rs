@@ -1,11 +1,11 @@
 //! What an assistant is told: the instructions, the first call, the tools that it is offered and
 //! the hints for its usual slips. `tests/clients` has the prompts.
 
-use balance_tests::{Book, Key, assert_has};
+use balance_tests::{Book, Key, assert_has, request};
 use serde_json::{Value, json};
 
 use crate::mcp::{Gateway, audited};
-use crate::program::{Program, request};
+use crate::program::Program;
 
 fn assistant(book: &Book) -> Key {
     book.switch("write");

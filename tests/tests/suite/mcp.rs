@@ -7,9 +7,10 @@ use std::os::unix::fs::symlink;
 use std::process::{Child, Command, Stdio};
 use std::thread::{self, JoinHandle};
 
+use balance_tests::request;
 use serde_json::{Value, json};
 
-use crate::program::{Program, request, signal};
+use crate::program::{Program, signal};
 
 const STATEMENT: &str = "Date,Description,Amount\n2026-03-02,Bakery,-4.50\n";
 

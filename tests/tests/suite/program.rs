@@ -1,11 +1,12 @@
 //! The `balance` program with a temporary home, run as a user would run it.
 
 use std::fs;
-use std::io::{BufRead, BufReader, Write};
+use std::io::Write;
 use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
-use std::process::{Child, ChildStdout, Command, Output, Stdio};
+use std::process::{Command, Output, Stdio};
 
+use balance_tests::StdioClient;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
@@ -115,9 +116,7 @@ impl Program {
     pub fn stdio(&self, key: &str, options: &str) -> StdioClient {
         let mut command = self.command(&format!("stdio {options}"));
         command.env("BALANCE_KEY", key).stderr(Stdio::inherit()).process_group(0);
-        let mut gateway = command.spawn().unwrap();
-        let answers = BufReader::new(gateway.stdout.take().unwrap());
-        StdioClient { gateway, answers }
+        StdioClient::launch(&mut command)
     }
 }
 
@@ -136,45 +135,4 @@ pub fn succeeded(output: Output) -> String {
 pub fn signal(name: &str, id: &str) {
     let kill = Command::new("sh").args(["-c", r#"kill -s "$0" -- "$1""#, name, id]).output();
     succeeded(kill.unwrap());
-}
-
-/// A request in the stateless revision of MCP.
-pub fn request(method: &str, mut parameters: Value) -> Value {
-    parameters["_meta"] = json!({
-        "io.modelcontextprotocol/protocolVersion": "2026-07-28",
-        "io.modelcontextprotocol/clientCapabilities": {},
-    });
-    json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": parameters})
-}
-
-pub struct StdioClient {
-    pub gateway: Child,
-    answers: BufReader<ChildStdout>,
-}
-
-impl StdioClient {
-    pub fn send(&mut self, method: &str, parameters: Value) -> Value {
-        self.send_line(&request(method, parameters).to_string())
-    }
-
-    pub fn send_line(&mut self, message: &str) -> Value {
-        writeln!(self.gateway.stdin.as_ref().unwrap(), "{message}").unwrap();
-        let mut line = String::new();
-        self.answers.read_line(&mut line).unwrap();
-        line.parse().unwrap()
-    }
-
-    /// The tool's result, or its error.
-    pub fn call(&mut self, tool: &str, arguments: Value) -> Value {
-        let answer = self.send("tools/call", json!({"name": tool, "arguments": arguments}));
-        let text = answer["result"]["content"][0]["text"].as_str();
-        text.unwrap_or_else(|| panic!("{answer}")).parse().unwrap()
-    }
-}
-
-impl Drop for StdioClient {
-    fn drop(&mut self) {
-        // This closes its input first, which is how a client ends the gateway.
-        let _ = self.gateway.wait();
-    }
 }

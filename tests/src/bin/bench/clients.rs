@@ -3,53 +3,29 @@
 use std::fs::{self, File};
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpStream;
-use std::process::{Child, ChildStdout, Stdio};
+use std::process::Child;
 use std::thread;
 use std::time::Duration;
 
-use balance_tests::{Book, Server};
+use balance_tests::{Book, Server, StdioClient, request};
 use serde_json::{Value, json};
 
-fn message(method: &str, mut parameters: Value) -> String {
-    parameters["_meta"] = json!({
-        "io.modelcontextprotocol/protocolVersion": "2026-07-28",
-        "io.modelcontextprotocol/clientCapabilities": {},
-    });
-    json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": parameters}).to_string()
-}
-
-/// `balance stdio`.
-pub struct Piped {
-    gateway: Child,
-    answers: BufReader<ChildStdout>,
-}
+/// `balance stdio`, whose answers are not parsed.
+pub struct Piped(StdioClient);
 
 impl Piped {
     pub fn launch(server: &Server, key: &str) -> Piped {
-        let mut command = server.command();
-        command.arg("stdio").env("BALANCE_KEY", key).stdin(Stdio::piped()).stdout(Stdio::piped());
-        let mut gateway = command.spawn().unwrap();
-        Piped { answers: BufReader::new(gateway.stdout.take().unwrap()), gateway }
+        Piped(StdioClient::launch(server.command().arg("stdio").env("BALANCE_KEY", key)))
     }
 
     pub fn send(&mut self, method: &str, parameters: Value) -> String {
-        let line = message(method, parameters) + "\n";
-        self.gateway.stdin.as_ref().unwrap().write_all(line.as_bytes()).unwrap();
-        let mut answer = String::new();
-        self.answers.read_line(&mut answer).unwrap();
-        answer
+        self.0.write_line(&request(method, parameters).to_string());
+        self.0.read_line()
     }
 
     pub fn call(&mut self, tool: &str, arguments: &Value) {
         let answer = self.send("tools/call", json!({"name": tool, "arguments": arguments}));
         assert!(answer.contains("structuredContent"), "{answer}");
-    }
-}
-
-impl Drop for Piped {
-    fn drop(&mut self) {
-        // Waiting closes its input first.
-        let _ = self.gateway.wait();
     }
 }
 
@@ -119,8 +95,8 @@ impl Connection {
              Accept: application/json, text/event-stream\r\nMCP-Protocol-Version: 2026-07-28\r\n\
              Mcp-Method: tools/call\r\nMcp-Name: {tool}\r\n"
         );
-        let body = message("tools/call", json!({"name": tool, "arguments": arguments}));
-        self.request("POST /mcp", &headers, &body)
+        let body = request("tools/call", json!({"name": tool, "arguments": arguments}));
+        self.request("POST /mcp", &headers, &body.to_string())
     }
 
     /// The answer's head and body.

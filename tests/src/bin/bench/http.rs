@@ -22,16 +22,26 @@ pub fn compare(server: &Server) {
     book.switch("read");
     let key = book.key(json!({"book": book.id})).secret;
     let url = server.url("balance_gateway");
-    let served = Served::start(server, Some(&url));
+    let gateways = [(); 3].map(|()| Served::start(server, Some(&url)));
+    let (one, served) = (&gateways[..1], &gateways[0]);
 
-    header(&["Calls a second, 16 clients", "pgbench", "HTTP", "Share", "Gateway's peak, MB"]);
+    header(&[
+        "Calls a second, 16 clients",
+        "pgbench",
+        "HTTP",
+        "Share",
+        "Peak MB",
+        "Three gateways",
+    ]);
     for tool in ["list_books", "trial_balance", "list_accounts"] {
         let script = format!("SELECT balance.call('{key}', '{tool}', '{{}}')");
         let round = |_| {
-            (pgbench(&url, &script, CLIENTS, SECONDS, true), calls_a_second(&served, &key, tool))
+            let direct = pgbench(&url, &script, CLIENTS, SECONDS, true);
+            [direct, calls_a_second(one, &key, tool), calls_a_second(&gateways, &key, tool)]
         };
-        let (direct, through): (Vec<_>, Vec<_>) = (0..ROUNDS).map(round).unzip();
-        let (direct, through) = (median(direct), median(through));
+        let rounds: Vec<_> = (0..ROUNDS).map(round).collect();
+        let [direct, through, spread] =
+            [0, 1, 2].map(|column| median(rounds.iter().map(|round| round[column]).collect()));
         let peak = process_kilobytes(served.gateway.id().into(), "VmHWM:");
         row(&[
             format!("`{tool}`"),
@@ -39,14 +49,15 @@ pub fn compare(server: &Server) {
             format!("{through:.0}"),
             format!("{:.0}%", through / direct * 100.0),
             peak.map_or("unknown".to_owned(), |size| (size / 1_024).to_string()),
+            format!("{spread:.0}"),
         ]);
     }
 }
 
 /// Each client keeps one connection, and every answer must be a result.
-fn calls_a_second(served: &Served, key: &str, tool: &str) -> f64 {
+fn calls_a_second(gateways: &[Served], key: &str, tool: &str) -> f64 {
     let start = Instant::now();
-    let client = || {
+    let client = |served: &Served| {
         let (mut connection, mut calls) = (served.connect(), 0_u32);
         let request = connection.tool_request(key, tool, &json!({}));
         while start.elapsed().as_secs() < SECONDS.into() {
@@ -56,7 +67,8 @@ fn calls_a_second(served: &Served, key: &str, tool: &str) -> f64 {
         calls
     };
     let calls: u32 = thread::scope(|scope| {
-        let clients: Vec<_> = (0..CLIENTS).map(|_| scope.spawn(client)).collect();
+        let targets = gateways.iter().cycle().take(CLIENTS as usize);
+        let clients: Vec<_> = targets.map(|served| scope.spawn(move || client(served))).collect();
         clients.into_iter().map(|client| client.join().unwrap()).sum()
     });
     f64::from(calls) / start.elapsed().as_secs_f64()

@@ -1,8 +1,8 @@
 //! An MCP client of `balance stdio`, which answers approval questions for the person.
 
-use std::io::{BufRead, BufReader, Write};
-use std::process::{Child, ChildStdout, Stdio};
+use std::process::Stdio;
 
+use balance_tests::StdioClient;
 use serde_json::{Value, json};
 
 use crate::Result;
@@ -11,8 +11,7 @@ use crate::books::Books;
 use crate::questions::Question;
 
 pub struct Gateway {
-    process: Child,
-    messages: BufReader<ChildStdout>,
+    client: StdioClient,
     pub instructions: String,
 }
 
@@ -22,10 +21,8 @@ impl Gateway {
         let mut command = books.command();
         command.arg("stdio").env("BALANCE_DATABASE_URL", books.copy(copy));
         command.env("BALANCE_KEY", &books.keys[book]).env_remove(crate::endpoint::KEY);
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
-        let mut process = command.spawn()?;
-        let messages = BufReader::new(process.stdout.take().expect("it is piped"));
-        let mut gateway = Gateway { process, messages, instructions: String::new() };
+        let client = StdioClient::launch(command.stderr(Stdio::null()));
+        let mut gateway = Gateway { client, instructions: String::new() };
         let hello = json!({
             "protocolVersion": "2025-11-25",
             "capabilities": {"elicitation": {"form": {}}},
@@ -33,7 +30,7 @@ impl Gateway {
         });
         let mut greeting = gateway.request("initialize", hello, false)?;
         gateway.instructions = serde_json::from_value(greeting["result"]["instructions"].take())?;
-        gateway.send(json!({"method": "notifications/initialized"}))?;
+        gateway.send(json!({"method": "notifications/initialized"}));
         Ok(gateway)
     }
 
@@ -67,34 +64,22 @@ impl Gateway {
     }
 
     fn request(&mut self, method: &str, parameters: Value, approves: bool) -> Result<Value> {
-        self.send(json!({"id": "eval", "method": method, "params": parameters}))?;
+        self.send(json!({"id": "eval", "method": method, "params": parameters}));
         loop {
-            let mut line = String::new();
-            if self.messages.read_line(&mut line)? == 0 {
-                return Err(format!("The gateway ended before it answered {method}.").into());
-            }
-            let message: Value = line.parse()?;
+            let message: Value = self.client.read_line().parse()?;
             match message["method"].as_str() {
                 None => return Ok(message),
                 Some("elicitation/create") => {
                     let action = if approves { "accept" } else { "cancel" };
-                    self.send(json!({"id": message["id"], "result": {"action": action}}))?;
+                    self.send(json!({"id": message["id"], "result": {"action": action}}));
                 }
                 Some(_) => {}
             }
         }
     }
 
-    fn send(&mut self, mut message: Value) -> Result<()> {
+    fn send(&mut self, mut message: Value) {
         message["jsonrpc"] = json!("2.0");
-        let input = self.process.stdin.as_mut().expect("it is piped");
-        Ok(input.write_all(format!("{message}\n").as_bytes())?)
-    }
-}
-
-impl Drop for Gateway {
-    fn drop(&mut self) {
-        // Waiting closes its input first, which ends it.
-        let _ = self.process.wait();
+        self.client.write_line(&message.to_string());
     }
 }
