@@ -260,6 +260,9 @@ CALL pg_temp.expose('keep_revoked(revocations jsonb)', 'void', NULL, NULL,
         UPDATE balance.credential c SET revoked_at = r.revoked_at
         FROM jsonb_to_recordset(revocations) r (id bigint, created_at timestamptz, revoked_at timestamptz)
         WHERE (c.id, c.created_at) = (r.id, r.created_at) AND c.revoked_at IS NULL;
+    EXCEPTION WHEN data_exception THEN
+        RAISE invalid_parameter_value USING MESSAGE = 'That is not a list of revocations.',
+            HINT = 'Pass what balance.revocations() returned in the other database.';
     END $$);
 CALL pg_temp.expose('rebuild_totals(book bigint)', 'bigint', 'balance_admin', 'balance_owner',
     'Recomputes a book''s totals from its entries, while its writers wait. Returns how many were wrong.', '', $$

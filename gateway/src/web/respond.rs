@@ -74,7 +74,7 @@ pub fn verdict(failure: &Failure) -> (StatusCode, &'static str) {
         "not_found" => (StatusCode::NOT_FOUND, "Not found"),
         "rate_limited" => (StatusCode::TOO_MANY_REQUESTS, "Too many requests"),
         "too_large" => (StatusCode::PAYLOAD_TOO_LARGE, "Too large"),
-        UNAVAILABLE | MISMATCH | "not_installed" => {
+        UNAVAILABLE | MISMATCH | "not_installed" | "out_of_resources" => {
             (StatusCode::SERVICE_UNAVAILABLE, "Unavailable")
         }
         "internal" => (StatusCode::INTERNAL_SERVER_ERROR, "Something went wrong"),

@@ -51,7 +51,8 @@ impl Book {
         let columns: Vec<_> =
             parts.into_iter().map(|part| self.spent(&rates, &categories, part)).collect();
         let compared = previous.keys().map(|account| (*account, Decimal::ZERO));
-        let mut rows = Vec::from_iter(totals(columns.iter().flatten().cloned().chain(compared)));
+        let mut rows =
+            Vec::from_iter(totals(columns.iter().flat_map(Clone::clone).chain(compared)));
         rows.sort_by_key(|(_, amount)| -amount);
 
         let (total, earlier): (Decimal, Decimal) =
