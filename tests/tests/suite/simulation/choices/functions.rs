@@ -1,5 +1,6 @@
 //! Arguments for the SQL functions, and reads of the views.
 
+use rust_decimal::Decimal;
 use serde_json::{Value, json};
 
 use super::Choice;
@@ -11,6 +12,7 @@ use crate::simulation::model::values::with;
 
 pub const FUNCTIONS: &[Choice] = &[
     (24, "transfer", |draw| with(transfer(draw), posting(draw))),
+    (6, "transfer", |draw| with(to_the_limit(draw), keyed(draw))),
     (8, "transfer_many", transfer_many),
     (8, "post_entry", post_entry),
     (6, "reverse_entry", |draw| {
@@ -89,6 +91,22 @@ fn transfer(draw: &mut Draw) -> Value {
     draw.random.shuffle(&mut sides);
     let [debit, credit] = sides.map(|side| draw.id("account", Some(side)));
     json!({"debit_account": debit, "credit_account": credit, "amount": draw.amount(first)})
+}
+
+/// Takes what a `min_balance` leaves or a cent more, where it can from an account with open holds.
+fn to_the_limit(draw: &mut Draw) -> Value {
+    let book = draw.book;
+    let mut limited = book.accounts_where(|account| account.min_balance.is_some());
+    draw.random.shuffle(&mut limited);
+    let chosen = limited.into_iter().max_by_key(|account| !book.held(*account).is_zero());
+    let Some(account) = chosen else { return transfer(draw) };
+    let mut sides = [draw.account_beside(account, |_| true), account];
+    if book.accounts[account].natural(Decimal::ONE) < Decimal::ZERO {
+        sides.reverse();
+    }
+    let [debit, credit] = sides.map(|side| draw.id("account", Some(side)));
+    let amount = draw.at_the_limit(account).to_string();
+    json!({"debit_account": debit, "credit_account": credit, "amount": amount})
 }
 
 fn transfer_many(draw: &mut Draw) -> Value {

@@ -115,11 +115,17 @@ impl<'a> Draw<'a> {
                 .parse()
                 .unwrap(),
             (1..15, Some(limit)) if self.book.available(account) > limit => {
-                self.book.available(account) - limit
-                    + Decimal::new(self.random.i64(0..2), currency.places)
+                self.at_the_limit(account)
             }
             _ => self.sensible(currency),
         }
+    }
+
+    /// All that the account's `min_balance` lets go, or the least that is too much.
+    pub fn at_the_limit(&mut self, account: usize) -> Decimal {
+        let limit = self.book.accounts[account].min_balance.unwrap_or_default();
+        let over = Decimal::new(self.random.i64(0..2), self.book.currency_of(account).places);
+        self.book.available(account) - limit + over
     }
 
     pub fn amount(&mut self, account: usize) -> Value {

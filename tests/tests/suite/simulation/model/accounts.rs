@@ -65,7 +65,8 @@ impl Account {
     }
 
     fn reported_as(&self) -> Option<&str> {
-        let own = self.kind.as_deref().filter(|_| self.is_tax() || self.is(&["conversion"]));
+        let own =
+            self.kind.as_deref().filter(|_| self.is_tax() || self.is(&["opening", "conversion"]));
         if self.is_cash() { Some("cash") } else { own }
     }
 }
