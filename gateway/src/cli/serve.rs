@@ -62,8 +62,8 @@ pub struct Serve {
     /// A host of yours whose OAuth client documents may be fetched from a private address
     #[arg(long, value_name = "HOST")]
     private_client_host: Vec<String>,
-    /// The most connections to hold to PostgreSQL for calls. One person or book gets half
-    #[arg(long, value_name = "N", default_value = "16")]
+    /// The most connections to hold to PostgreSQL for calls. One person or book gets three quarters
+    #[arg(long, value_name = "N", default_value = "20")]
     connections: NonZeroU16,
     /// Serve Prometheus metrics at /metrics on this address, which only operators should reach
     #[arg(long, value_name = "ADDR", env = "BALANCE_METRICS_LISTEN")]

@@ -66,7 +66,7 @@ impl Admission {
             slow_lane: Semaphore::new(1),
             known: Mutex::default(),
             shares: Mutex::default(),
-            share: (connections / 2).max(1),
+            share: (connections * 3 / 4).max(1),
         }
     }
 

@@ -52,7 +52,7 @@ fn a_credential_makes_200_calls_and_an_address_20_attempts_a_minute() {
 }
 
 #[test]
-fn a_slow_tenant_holds_half_the_pool_however_many_keys_it_has() {
+fn a_slow_tenant_leaves_a_quarter_of_the_pool_however_many_keys_it_has() {
     let (program, _) = Program::with_book();
     let keys = [(); 4].map(|()| program.text("key create"));
     program.sql(
@@ -70,13 +70,13 @@ fn a_slow_tenant_holds_half_the_pool_however_many_keys_it_has() {
         let slow = keys
             .each_ref()
             .map(|key| scope.spawn(|| gateway.call(key, "list_accounts", json!({}))));
-        while blocker.id(waiting) < 2 {
+        while blocker.id(waiting) < 3 {
             thread::yield_now();
         }
         let answered: Vec<_> = (0..20).map(|_| gateway.post(&others, "", PING)).collect();
         let held = blocker.id(waiting);
         blocker.run("COMMIT");
-        assert_eq!(held, 2);
+        assert_eq!(held, 3);
         assert!(answered.iter().all(|response| status(response) == "200"));
         assert!(slow.into_iter().all(|call| call.join().unwrap().contains("Assets:Bank")));
     });
