@@ -49,12 +49,12 @@ pub(super) fn affects_posting(old: &Account, new: &Account) -> bool {
         || (reported_as(old), Role::of(old)) != (reported_as(new), Role::of(new))
 }
 
-/// The part that an account's kind gives its lines in reports: as cash, tax, or prices and costs.
+/// The part that an account's kind gives its lines in reports: as cash, tax, an opening, or prices and costs.
 pub(super) fn reported_as(account: &Account) -> Option<AccountKind> {
     use AccountKind::*;
     match account.kind {
         _ if Role::of(account) == Role::Cash => Some(Cash),
-        kind => kind.filter(|kind| matches!(kind, SalesTax | InputTax | Conversion)),
+        kind => kind.filter(|kind| matches!(kind, SalesTax | InputTax | Opening | Conversion)),
     }
 }
 

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use balance_core::{Amount, CurrencyCode, Date, Period};
 
 use super::search::Needle;
-use super::{AccountId, AccountType, Book, Entry, EntryId, EntryKind};
+use super::{AccountId, Book, Entry, EntryId, EntryKind};
 use crate::pg::{FromRow, sql};
 
 /// Entries on one account.
@@ -139,10 +139,10 @@ impl Filter {
 impl Book {
     /// The entries that give the account its opening balance, newest first.
     pub fn opening_entries(&self, account: AccountId) -> Vec<Entry> {
-        // Each has an equity line too, and a busy account has far more lines than equity has.
+        // Each has a line on an account of kind `opening`, which keeps that kind once it is used.
         let through = match self.entry_count(Some(account)) {
             ..BUSY => vec![account],
-            _ => self.accounts_of(&[AccountType::Equity]),
+            _ => self.equity_accounts().1,
         };
         sql(
             "SELECT * FROM balance.entry e WHERE book_id = $1 AND kind = 'opening'

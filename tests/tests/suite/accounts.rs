@@ -251,11 +251,8 @@ fn a_busy_accounts_opening_balance_is_replaced_and_not_added_to() {
         "SELECT count(balance.transfer({}, {food}, {checking}, 1, '2026-02-01')) FROM generate_series(1, 510)",
         book.id
     ));
-    book.apply("save_account", json!({"account": "Opening Balances", "kind": "conversion"}));
-    book.apply(
-        "save_account",
-        json!({"name": "Equity:Start", "type": "equity", "kind": "opening"}),
-    );
+    let change = json!({"account": "Opening Balances", "kind": "conversion"});
+    assert_eq!(book.attempt("save_account", change).unwrap_err()["code"], "in_use");
     book.apply("save_account", opening(1_200));
     assert_eq!(book.balances("Assets:Checking", "2026-12-31"), json!({"EUR": "690.00"}));
 }

@@ -114,7 +114,7 @@ pub fn of_household(book: &Book) -> Vec<Case> {
             "",
             json!({"items": [{"transaction": row, "account": "Food"}]}),
         ),
-        case("save_rule", "", json!({"contains": payee(49), "account": "Food"})),
+        range("save_rule", "", json!({"contains": payee(49), "account": "Food"})),
         case("remove_rule", "", json!({"rule": rule})),
         range(
             "reconcile_account",
