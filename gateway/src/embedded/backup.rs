@@ -15,7 +15,11 @@ use crate::failure::{Failure, Result};
 
 const RESTORING: &str = "balance_restoring";
 const DROP_RESTORING: &str = "DROP DATABASE IF EXISTS balance_restoring WITH (FORCE)";
-const ANY_CONTENT: &str = include_str!("content.sql");
+
+/// A database too damaged to say may well have some.
+async fn has_content(database: &Client) -> bool {
+    database.finds(include_str!("content.sql")).await.unwrap_or(true)
+}
 
 pub fn dump(home: &Home, postgres: &Installation, archive: File) -> Result<()> {
     let url = home.url(SUPERUSER, DATABASE)?;
@@ -23,22 +27,28 @@ pub fn dump(home: &Home, postgres: &Installation, archive: File) -> Result<()> {
 }
 
 impl Home {
-    /// Writes one consistent copy of every book.
+    /// Writes one consistent copy of every book. An empty one, or one that would not restore, is
+    /// refused: it could take the place of a good one.
     pub async fn back_up(&self, archive: File) -> Result<()> {
-        // An empty backup would take the place of a good one.
-        if !self.has_content().await? {
+        let no_books = || {
             let message = format!("There are no books in {}.", self.path().display());
-            return Err(Failure::invalid(message, "Set BALANCE_HOME to where they are."));
-        }
-        dump(self, &self.postgres()?, archive)
-    }
-
-    async fn has_content(&self) -> Result<bool> {
+            Err(Failure::invalid(message, "Set BALANCE_HOME to where they are."))
+        };
         if !self.has_database() {
-            return Ok(false);
+            return no_books();
         }
         self.start(Login::Administrator).await?;
-        connect(self, DATABASE).await?.finds(ANY_CONTENT).await
+        let database = connect(self, DATABASE).await?;
+        if !has_content(&database).await {
+            return no_books();
+        }
+        database.run("SELECT balance.version()").await.map_err(|damage| {
+            Failure::invalid(
+                format!("A backup of this database would not restore: {}", damage.message),
+                "Restore an earlier one, or rescue the rows as docs/upgrades.md describes.",
+            )
+        })?;
+        dump(self, &self.postgres()?, archive)
     }
 
     fn postgres(&self) -> Result<Installation> {
@@ -50,7 +60,7 @@ impl Home {
     pub async fn restore(&self, archive: File, replace: bool) -> Result<Option<String>> {
         self.start(Login::Administrator).await?;
         let _turn = self.take_turn().await?;
-        if !replace && connect(self, DATABASE).await?.finds(ANY_CONTENT).await? {
+        if has_content(&cluster::database(self).await?).await && !replace {
             return Err(Failure::new(
                 "already_exists",
                 format!("{} already has books.", self.path().display()),
@@ -64,7 +74,12 @@ impl Home {
         server.run("REVOKE ALL ON DATABASE balance_restoring FROM PUBLIC").await?;
         let swapped: Result<_> = async {
             self.load(archive).await?;
-            self.keep_revoked(DATABASE, RESTORING).await?;
+            // A key that an earlier restore took away is known only to the books that it set aside.
+            let earlier = "SELECT string_agg(datname, ' ') FROM pg_database \
+                           WHERE datname ~ '^balance(_before_[0-9_]+)?$'";
+            for replaced in server.text(earlier, &[]).await?.unwrap_or_default().split(' ') {
+                self.keep_revoked(replaced, RESTORING).await?;
+            }
             Ok((self.renew_owner_key().await?, self.swap(&server).await?))
         }
         .await;
@@ -79,7 +94,7 @@ impl Home {
         // Again, for a key that was revoked just before the swap.
         self.keep_revoked(&kept, DATABASE).await?;
         // Asked only now, since a book may have been made while the archive was loading.
-        if connect(self, &kept).await?.finds(ANY_CONTENT).await? {
+        if has_content(&connect(self, &kept).await?).await {
             return Ok(Some(kept));
         }
         server.run(&format!("DROP DATABASE {kept} WITH (FORCE)")).await.map(|()| None)
@@ -109,12 +124,14 @@ impl Home {
         restored.run("ANALYZE").await
     }
 
-    async fn keep_revoked(&self, replaced: &str, restored: &str) -> Result<()> {
-        let replaced = connect(self, replaced).await?;
-        // A dropped extension is one reason to restore, and must not prevent it.
-        if !replaced.finds("SELECT FROM pg_extension WHERE extname = 'balance'").await? {
+    async fn keep_revoked(&self, name: &str, restored: &str) -> Result<()> {
+        let replaced = connect(self, name).await?;
+        // Damage is one reason to restore, and must not prevent it.
+        let is_whole = "SELECT WHERE to_regproc('balance.revocations') IS NOT NULL \
+                        AND to_regclass('balance.credential') IS NOT NULL";
+        if !replaced.finds(is_whole).await? {
             tracing::warn!(
-                "the extension was dropped, so keys revoked since the backup work again"
+                "{name} has lost Balance, so keys that were revoked in it may work again"
             );
             return Ok(());
         }

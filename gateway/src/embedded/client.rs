@@ -49,7 +49,9 @@ impl Client {
 fn failure(home: &Home, error: &tokio_postgres::Error) -> Failure {
     match error.as_db_error() {
         Some(raised) => {
-            Failure { message: raised.message().to_owned(), ..server_failure(home, "") }
+            let usual = server_failure(home, "");
+            let hint = raised.hint().map(str::to_owned).or(usual.hint);
+            Failure { message: raised.message().to_owned(), hint, ..usual }
         }
         None => server_failure(home, &describe(error)),
     }

@@ -155,10 +155,36 @@ fn a_restore_keeps_revocations_and_the_databases_grants_and_settings() {
     let answer = program.sql(&format!("SELECT balance.whoami('{key}')"));
     assert!(answer.contains("was revoked"), "{answer}");
     assert_eq!(program.result("call verify_book")["ok"], true);
+}
 
-    program.sql("DROP EXTENSION balance CASCADE");
-    program.text("db restore books.dump --replace");
-    assert_eq!(program.result("call verify_book")["ok"], true);
+#[test]
+fn a_key_stays_revoked_through_the_restore_of_a_backup_that_lacks_it() {
+    let (program, _) = Program::with_book();
+    program.text("db backup monday.dump");
+    let key = program.text("key create");
+    program.text("db backup tuesday.dump");
+    program.sql("SELECT balance.revoke_key(max(id)) FROM balance.all_keys()");
+    program.text("db restore monday.dump --replace");
+    program.text("db restore tuesday.dump --replace");
+    let answer = program.sql(&format!("SELECT balance.whoami('{key}')"));
+    assert!(answer.contains("was revoked"), "{answer}");
+}
+
+#[test]
+fn a_damaged_database_is_not_backed_up_and_can_be_replaced() {
+    let (program, _) = Program::with_book();
+    program.text("db backup books.dump");
+    for damage in [
+        "DROP EXTENSION balance CASCADE",
+        "DROP SCHEMA balance CASCADE",
+        "DROP DATABASE balance WITH (FORCE)",
+    ] {
+        let elsewhere = if damage.contains("DATABASE") { r"\c postgres" } else { "" };
+        succeeded(program.psql().args(["-c", elsewhere, "-c", damage]).output().unwrap());
+        program.error("db backup books.dump");
+        program.text("db restore books.dump --replace");
+        assert_eq!(program.result("call verify_book")["ok"], true);
+    }
 }
 
 #[test]
