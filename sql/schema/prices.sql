@@ -13,4 +13,4 @@ CALL pg_temp.refuse('TRUNCATE', 'balance.price');
 GRANT UPDATE (price), DELETE ON balance.price TO balance_engine;
 
 -- Tells at once that a book has one currency, however many accounts it has.
-CREATE INDEX account_by_currency ON balance.account (book_id, currency) WHERE type IN ('asset', 'liability', 'equity');
+CREATE INDEX account_by_currency ON balance.account (book_id, currency);

@@ -63,12 +63,12 @@ macro_rules! months {
 }
 
 impl Book {
-    /// Whether anything owned, owed or contributed was ever in another currency than the book's.
+    /// Whether any line was ever in another currency than the book's.
     pub fn has_other_currencies(&self) -> bool {
         // Three ranges of an index: with OR, the planner walks every account in the book's currency.
         sql(
             "WITH holder AS NOT MATERIALIZED (
-                 SELECT id, currency FROM balance.account WHERE book_id = $1 AND type IN ('asset', 'liability', 'equity'))
+                 SELECT id, currency FROM balance.account WHERE book_id = $1)
              SELECT EXISTS (SELECT FROM (
                  SELECT id FROM holder WHERE currency < $2 UNION ALL SELECT id FROM holder WHERE currency > $2
                  UNION ALL SELECT id FROM holder WHERE currency IS NULL) a, LATERAL (

@@ -123,6 +123,10 @@ impl Exchanges {
         firsts
     }
 
+    pub fn last_reversal(&self) -> Option<Date> {
+        self.amounts.values().flatten().filter_map(|exchange| exchange.reversed_on).max()
+    }
+
     /// The days on which an exchange or a split of the book's own can change a pair's rate.
     pub fn days(&self, (one, other): Pair) -> impl Iterator<Item = Date> {
         let exchanges = self.amounts.get(&(one.min(other), one.max(other))).into_iter().flatten();

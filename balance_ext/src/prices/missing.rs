@@ -65,7 +65,7 @@ pub fn open_work(book: &Book, period: Period) -> Result<Option<OpenWork>> {
     book.each_monthly(None, Some(book.currency.code), Period::through(end), |one| months.push(one));
     months.sort_unstable_by_key(|monthly| monthly.month);
     book.load_accounts(months.iter().map(|monthly| monthly.account));
-    // A unit that had a rate keeps it, so each is tried until it has one, and again at the end.
+    // Each unit is tried until it has a rate that lasts, and again at the end.
     let mut priced = Vec::new();
     for month in months.chunk_by(|one, next| one.month == next.month) {
         let mut flows = BTreeMap::<_, Amount>::new();
@@ -88,7 +88,7 @@ pub fn open_work(book: &Book, period: Period) -> Result<Option<OpenWork>> {
         for ((date, _, currency), amount) in flows {
             if !amount.is_zero() && !priced.contains(&currency) {
                 match valuation.flow(amount, currency, date) {
-                    Some(_) => priced.push(currency),
+                    Some(_) => priced.extend(valuation.rates_last_from(date).then_some(currency)),
                     None => *sums.entry(currency).or_default() += amount.abs(),
                 }
             }

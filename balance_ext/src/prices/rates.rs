@@ -47,6 +47,8 @@ pub struct Rates<'a> {
     partners: HashMap<CurrencyCode, BTreeSet<CurrencyCode>>,
     /// The days on which some unit can get a rate after having none.
     pub firsts: BTreeSet<Date>,
+    /// The last day on which some unit can lose its rate.
+    pub last_reversal: Option<Date>,
 }
 
 impl<'a> Rates<'a> {
@@ -59,7 +61,14 @@ impl<'a> Rates<'a> {
             partners.entry(other).or_default().insert(one);
             firsts.insert(first);
         }
-        Rates { book, quotes, exchanges, partners, firsts }
+        Rates {
+            book,
+            quotes,
+            last_reversal: exchanges.last_reversal(),
+            exchanges,
+            partners,
+            firsts,
+        }
     }
 
     /// The freshest rate on or before a day.

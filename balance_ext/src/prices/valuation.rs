@@ -119,6 +119,11 @@ impl<'a> Valuation<'a> {
         on(date).or_else(|| on(date.plus_days(-1))).map(|rate| rate.ratio)
     }
 
+    /// Whether each unit that has a rate for a flow on this day has one on every later day.
+    pub(super) fn rates_last_from(&self, date: Date) -> bool {
+        self.rates().last_reversal.is_none_or(|reversal| reversal < date)
+    }
+
     /// The price that `convert` uses, with its age.
     pub fn price(
         &self,

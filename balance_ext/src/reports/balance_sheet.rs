@@ -142,7 +142,7 @@ impl Sheet<'_> {
     fn fill(&mut self) -> Result<bool> {
         let (book, year) = (self.valuation.book, self.parts[THIS_YEAR]);
         let mut sums = Sums::new();
-        let (mut categories, mut conversions) = (Vec::new(), Vec::new());
+        let (mut categories, mut converts) = (Vec::new(), false);
         let mut earnings = [book.currency.zero(); 2];
         book.each_balance(book.balances(Period::through(year.to)), |account, currency, amount| {
             *sums.entry(currency.code).or_default() += amount;
@@ -154,7 +154,7 @@ impl Sheet<'_> {
                 categories.push(account.id);
                 earnings[EARLIER] -= amount;
             } else if account.kind == Some(AccountKind::Conversion) {
-                conversions.push((account.name.clone(), -amount));
+                converts = true;
             } else {
                 self.equity.add(&account.name, currency, 0, -amount);
             }
@@ -169,15 +169,18 @@ impl Sheet<'_> {
         }
 
         let sums_to_zero = sums.values().all(|sum| sum.is_zero());
-        let has_others = sums.keys().any(|unit| *unit != book.currency.code);
-        if !(has_others && self.add_other_currencies()?) {
-            conversions
-                .iter()
-                .for_each(|(name, amount)| self.equity.add(name, book.currency, 0, *amount));
-        } else if sums_to_zero {
+        if converts || sums.keys().any(|unit| *unit != book.currency.code) {
+            self.add_other_currencies()?;
             let [assets, liabilities, equity] = [&self.assets, &self.liabilities, &self.equity]
                 .map(|rows| rows.total(book.currency));
-            self.equity.add(names(book).rounding, book.currency, 0, assets - liabilities - equity);
+            if sums_to_zero {
+                self.equity.add(
+                    names(book).rounding,
+                    book.currency,
+                    0,
+                    assets - liabilities - equity,
+                );
+            }
         }
         Ok(sums_to_zero)
     }
@@ -201,14 +204,11 @@ impl Sheet<'_> {
         self.converted.entry(account.name.clone()).or_default().insert(currency.code, shown);
     }
 
-    /// Adds equity and earnings at the rates of their days, and the gains. Says whether there are any.
-    fn add_other_currencies(&mut self) -> Result<bool> {
+    /// Adds equity and earnings at the rates of their days, and the gains.
+    fn add_other_currencies(&mut self) -> Result<()> {
         let (book, year) = (self.valuation.book, self.parts[THIS_YEAR]);
         let (own, names) = (book.currency, names(book));
         let changes = book.changes_except_in(own.code, None, Period::through(year.to));
-        if changes.is_empty() {
-            return Ok(false);
-        }
         let gains = gains(&self.valuation, &changes, &self.parts)?;
 
         let mut flows: HashMap<(AccountId, usize, CurrencyCode), Decimal> = HashMap::default();
@@ -251,6 +251,6 @@ impl Sheet<'_> {
         let (unrealised, unpriced) = (values - cost(true), -cost(false));
         self.equity.add(names.unrealised, own, 0, unrealised);
         self.equity.add(names.unpriced, own, 0, unpriced);
-        Ok(true)
+        Ok(())
     }
 }

@@ -101,13 +101,10 @@ impl Read for IncomeStatement {
 
 fn realised(valuation: &Valuation, period: Period, parts: &[Period]) -> Result<Rows> {
     let (book, mut rows) = (valuation.book, Rows::new(parts.len()));
-    if !book.has_other_currencies() {
+    if !book.has_other_currencies() && book.equity_accounts().0.is_empty() {
         return Ok(rows);
     }
     let changes = book.changes_except_in(book.currency.code, None, Period::through(period.to));
-    if changes.is_empty() {
-        return Ok(rows);
-    }
     let parts = [&[Period::through(period.from.plus_days(-1))], parts].concat();
     for (column, amounts) in gains(valuation, &changes, &parts)?.realised[1..].iter().enumerate() {
         for (name, amount) in gains::names(book).into_iter().zip(amounts) {

@@ -156,6 +156,47 @@ fn a_missing_price_is_open_work_and_refuses_a_lock_unless_accepted() {
 }
 
 #[test]
+fn spending_after_the_only_exchange_was_reversed_lacks_a_price() {
+    let book = with_dollars();
+    let entry = exchange(&book, "2025-01-05", ("88", "Checking"), ("100", "Dollars"));
+    book.post("2025-01-06", "10", "Dollars", "Travel");
+    book.apply("reverse_entry", json!({"entry": entry, "date": "2025-01-10"}));
+    book.post("2025-01-15", "5", "Dollars", "Travel");
+    price(&book, "2025-01-20", "USD", "0.90", "EUR");
+    let refusal = book.refuses("open_work", "lock_period", json!({"through": "2025-01-31"}));
+    assert!(refusal.contains("USD on 2025-01-15"), "{refusal}");
+}
+
+#[test]
+fn a_price_can_be_missing_where_only_categories_have_the_currency() {
+    let book = Book::new("household");
+    let line = |account, amount| json!({"account": account, "amount": amount, "currency": "USD"});
+    let lines = [line("Travel", 5), line("Salary", -5)];
+    book.apply("post_entry", json!({"date": "2025-01-15", "lines": lines}));
+    book.refuses("open_work", "lock_period", json!({"through": "2025-01-31"}));
+}
+
+#[test]
+fn a_plain_debit_to_the_conversion_account_is_a_loss_whatever_follows() {
+    let book = with_dollars();
+    exchange(&book, "2025-03-05", ("88", "Checking"), ("100", "Dollars"));
+    book.post("2025-01-10", "3", "Checking", "Conversion");
+    let statement = |to| json!({"from": "2025-01-01", "to": to, "by": "month"});
+    for to in ["2025-01-31", "2025-03-31"] {
+        assert_eq!(
+            book.call("income_statement", statement(to))["periods"][0]["net_income"],
+            "-3.00"
+        );
+        let sheet = book.call("balance_sheet", json!({"as_of": to}));
+        assert_has(
+            &sheet["equity"],
+            json!([{"account": "Current year earnings", "amount": "-3.00"}]),
+        );
+        assert_eq!(sheet["balanced"], true);
+    }
+}
+
+#[test]
 fn prices_on_locked_days_are_frozen_for_everyone_and_sealed() {
     let book = with_dollars();
     price(&book, "2025-01-15", "USD", "0.90", "EUR");

@@ -18,7 +18,9 @@ impl Book {
 
     /// Gains are not modelled, so figures that hold them are compared only before any can arise.
     pub fn has_one_currency(&self, day: Day) -> bool {
-        self.lines(through(day)).all(|(_, line)| line.currency == self.currency)
+        let converts = |account: usize| self.accounts[account].is(&["conversion"]);
+        self.lines(through(day))
+            .all(|(_, line)| line.currency == self.currency && !converts(line.account))
     }
 
     pub fn trial_balance(&self, arguments: &Value) -> Outcome {
