@@ -83,12 +83,18 @@ pub struct Corrected {
     /// They no longer fit the entry, and are uncategorized again.
     #[serde(skip_serializing_if = "Option::is_none")]
     bank_rows_unlinked: Option<usize>,
+    #[serde(skip)]
+    loses_tax_rates: bool,
 }
 
 impl Effect for Corrected {
     fn summary(&self) -> String {
+        let warning = match self.loses_tax_rates {
+            true => " No line has a tax_rate any more, so tax_summary will leave it out.",
+            false => "",
+        };
         format!(
-            "Reverse entry {} and post in its place {}.",
+            "Reverse entry {} and post in its place {}.{warning}",
             self.reversal.reverses.expect("it is a reversal"),
             self.entry
         )
@@ -107,6 +113,8 @@ impl Write for CorrectEntry {
         }
         let reversal = original.reversal(book, None, None);
         let lines = self.corrected_lines(book, &original.lines)?;
+        let is_taxed = |lines: &[Line]| lines.iter().any(|line| line.tax_rate.is_some());
+        let loses_tax_rates = is_taxed(&original.lines) && !is_taxed(&lines);
         let replacement = Draft {
             date: self.date.unwrap_or(reversal.date),
             kind: original.kind.filter(|_| self.lines.is_none() && self.category.is_none()),
@@ -136,6 +144,7 @@ impl Write for CorrectEntry {
             reversal: book.show(&book.entry(reversal)?)?,
             entry: book.show(&book.entry(entry)?)?,
             bank_rows_unlinked: Some(bank_rows_unlinked).filter(|count| *count > 0),
+            loses_tax_rates,
         })
     }
 }

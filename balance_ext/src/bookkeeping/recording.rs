@@ -46,13 +46,21 @@ pub(super) struct GivenLine {
     /// Debit positive, credit negative.
     amount: Amount,
     currency: Option<CurrencyCode>,
+    /// Percent of tax that this amount includes.
+    tax_rate: Option<Rate>,
 }
 
 pub(super) fn resolve(book: &Book, lines: &[GivenLine]) -> Result<Vec<Line>> {
     balancing::check_line_count(lines.len())?;
     let resolve =
         |line: &GivenLine| Ok((book.account(&line.account)?.id, line.amount, line.currency));
-    book.lines(&lines.iter().map(resolve).collect::<Result<Vec<_>>>()?)
+    let gross = book.lines(&lines.iter().map(resolve).collect::<Result<Vec<_>>>()?)?;
+    let mut resolved = Vec::new();
+    for (Line { account, amount, currency, .. }, given) in gross.into_iter().zip(lines) {
+        let account = book.account_with_id(account)?;
+        resolved.extend(tax::lines(book, &account, amount, currency, given.tax_rate)?);
+    }
+    Ok(resolved)
 }
 
 /// Posts a journal entry of debits and credits that sum to zero in each currency: for accruals,

@@ -18,6 +18,7 @@ pub enum Role {
     Conversion,
     Income,
     Expense,
+    InputTax,
     Other,
 }
 
@@ -28,6 +29,7 @@ impl Role {
             (AccountType::Asset, None | Some(Checking | Savings | Cash | Transit)) => Role::Cash,
             (_, Some(Card)) => Role::Card,
             (_, Some(Conversion)) => Role::Conversion,
+            (_, Some(InputTax)) => Role::InputTax,
             (AccountType::Income, _) => Role::Income,
             (AccountType::Expense, _) => Role::Expense,
             _ => Role::Other,
@@ -70,8 +72,12 @@ pub(super) fn each(
     let has = |wanted| lines.iter().any(|(_, role)| *role == wanted);
     let everyday = (has(Role::Cash) || has(Role::Card))
         .then(|| if has(Role::Income) { Facet::Earned } else { Facet::Spent });
+    let has_expense = has(Role::Expense);
     for &(line, role) in &lines {
-        let on_category = everyday.filter(|_| matches!(role, Role::Income | Role::Expense));
+        // The tax on an expense leaves the account with it.
+        let is_tax_on_expense = role == Role::InputTax && has_expense;
+        let on_category =
+            everyday.filter(|_| matches!(role, Role::Income | Role::Expense) || is_tax_on_expense);
         for facet in [line.tax_rate.map(Facet::Taxed), on_category].into_iter().flatten() {
             visit(line, facet, line.amount);
         }

@@ -50,6 +50,7 @@ pub(super) fn affects_posting(old: &Account, new: &Account) -> bool {
 }
 
 /// The part that an account's kind gives its lines in reports: as cash, tax, an opening, or prices and costs.
+/// Seals hash it, so it cannot change.
 pub(super) fn reported_as(account: &Account) -> Option<AccountKind> {
     use AccountKind::*;
     match account.kind {
@@ -105,7 +106,8 @@ fn guard_account(change: Change) -> Result<()> {
         let book: Option<Settings> = Table::read(c"book").find(c"book_pkey", &[&old.book]);
         let locked =
             book.and_then(|book| book.locked_through).is_some_and(|through| first_month <= through);
-        if locked || reported_as(&old).is_some_and(|kind| kind != AccountKind::Cash) {
+        let is_fixed = |account| reported_as(account).is_some_and(|kind| kind != AccountKind::Cash);
+        if locked || is_fixed(&old) || is_fixed(&new) {
             let problem = "is in use, and that change of kind would change past reports";
             return refuse(problem.into(), "Create another account of the kind that you want.");
         }

@@ -252,7 +252,7 @@ fn a_busy_accounts_opening_balance_is_replaced_and_not_added_to() {
         book.id
     ));
     let change = json!({"account": "Opening Balances", "kind": "conversion"});
-    assert_eq!(book.attempt("save_account", change).unwrap_err()["code"], "in_use");
+    book.refuses("in_use", "save_account", change);
     book.apply("save_account", opening(1_200));
     assert_eq!(book.balances("Assets:Checking", "2026-12-31"), json!({"EUR": "690.00"}));
 }

@@ -223,3 +223,58 @@ fn every_object_is_locked_down() {
         assert_eq!(admin.run(&format!("SELECT {fault}")), [""; 0], "{fault}");
     }
 }
+
+/// Released books have seals of this form, so a change here makes them all read as tampered with.
+#[test]
+fn a_seal_has_its_released_form() {
+    let book = Book::new("business");
+    let dollars = json!({"name": "Assets:Dollars", "type": "asset", "currency": "USD"});
+    book.apply("save_account", dollars);
+    book.apply(
+        "set_prices",
+        json!({"prices": [{"date": "2026-01-02", "commodity": "USD", "price": "0.9"}]}),
+    );
+    book.apply(
+        "save_account",
+        json!({"account": "Checking", "opening_balance": "500", "opening_date": "2026-01-01"}),
+    );
+    let lines = json!([
+        {"account": "Meals", "amount": "11.90", "tax_rate": 19}, {"account": "Sales", "amount": "-119", "tax_rate": 19},
+        {"account": "Checking", "amount": "107.10"},
+    ]);
+    book.apply(
+        "post_entry",
+        json!({"date": "2026-01-03", "lines": lines, "payee": "P", "memo": "M", "reference": "R"}),
+    );
+    crate::prices::exchange(&book, "2026-01-04", ("9", "Checking"), ("10", "Dollars"));
+    let seal = book.apply("lock_period", json!({"through": "2026-01-31"}))["seal"].take();
+
+    let mut admin = book.server.admin();
+    let mut form = [
+        r#"[{book},"EUR",null,"2026-01-31"]"#,
+        r#"[{id0},"2026-01-01","opening",[[{Checking},["asset","cash"],"500.00","EUR",null],"#,
+        r#"[{Opening Balances},["equity","opening"],"-500.00","EUR",null]],[null,null,null,null],null,null,{origin0}]"#,
+        r#"[{id1},"2026-01-03","income",[[{Meals},["expense",null],"10.00","EUR","19"],"#,
+        r#"[{Input Tax},["asset","input_tax"],"1.90","EUR","19"],[{Sales},["income",null],"-100.00","EUR","19"],"#,
+        r#"[{Sales Tax},["liability","sales_tax"],"-19.00","EUR","19"],[{Checking},["asset","cash"],"107.10","EUR",null]],"#,
+        r#"["P","M","R",null],null,null,{origin1}]"#,
+        r#"[{id2},"2026-01-04","transfer",[[{Checking},["asset","cash"],"-9.00","EUR",null],"#,
+        r#"[{Conversion},["equity","conversion"],"9.00","EUR",null],[{Conversion},["equity","conversion"],"-10.00","USD",null],"#,
+        r#"[{Dollars},["asset","cash"],"10.00","USD",null]],[null,null,null,null],null,null,{origin2}]"#,
+        r#"["USD","EUR","2026-01-02","0.9"]"#,
+    ]
+    .concat();
+    let values = format!(
+        "WITH e AS (SELECT *, row_number() OVER (ORDER BY id) - 1 AS n FROM balance.entry WHERE book_id = {0})
+         SELECT 'book', '{0}' UNION ALL SELECT 'id' || n, id::text FROM e
+         UNION ALL SELECT 'origin' || n, format('[%s,%s,null]', credential_id,
+             (extract(epoch FROM created_at - '2000-01-01Z') * 1000000)::bigint) FROM e
+         UNION ALL SELECT split_part(name, ':', -1), id::text FROM balance.account WHERE book_id = {0}",
+        book.id
+    );
+    for row in admin.run(&values) {
+        let (name, value) = row.split_once('|').unwrap();
+        form = form.replace(&format!("{{{name}}}"), value);
+    }
+    assert_eq!(seal, admin.value(&format!("SELECT encode(sha256('{form}'), 'hex')")), "{form}");
+}

@@ -29,3 +29,39 @@ fn tax_comes_out_of_the_gross_and_adds_up_by_rate() {
     book.refuses("invalid_argument", "record_transaction", json!({"kind": "expense", "date": "2026-03-05", "amount": 1, "tax_rate": 119, "account": "Cash", "category": "Rent"}));
     book.assert_verifies();
 }
+
+#[test]
+fn lines_take_their_own_rates_and_a_correction_says_when_it_drops_them() {
+    let book = Book::new("business");
+    let paid = || book.call("tax_summary", json!({"from": "2026-03-01", "to": "2026-03-31"}));
+    let lines = |meals: &str, paid: &str| {
+        json!([
+            {"account": "Software", "amount": "119", "tax_rate": "19"},
+            {"account": "Meals", "amount": meals, "tax_rate": "7"},
+            {"account": "Checking", "amount": paid},
+        ])
+    };
+    let posted =
+        book.apply("post_entry", json!({"date": "2026-03-05", "lines": lines("107", "-226")}));
+    assert_eq!(paid()["total_paid"], "26.00");
+    let change = json!({"entry": posted["entry"]["id"], "lines": lines("214", "-333")});
+    let corrected = book.apply("correct_entry", change);
+    assert_has(
+        &paid()["paid"],
+        json!([{"net": "100.00", "tax": "19.00"}, {"net": "200.00", "tax": "14.00"}]),
+    );
+
+    let untaxed =
+        json!([{"account": "Meals", "amount": 333}, {"account": "Checking", "amount": -333}]);
+    let preview =
+        book.call("correct_entry", json!({"entry": corrected["entry"]["id"], "lines": untaxed}));
+    assert!(preview["summary"].as_str().unwrap().contains("tax_summary will leave it out"));
+    book.assert_verifies();
+}
+
+#[test]
+fn a_used_account_cannot_become_a_tax_account() {
+    let book = Book::new("business");
+    book.post("2026-03-05", "1000", "Checking", "Equipment");
+    book.refuses("in_use", "save_account", json!({"account": "Equipment", "kind": "input_tax"}));
+}

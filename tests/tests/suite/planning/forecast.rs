@@ -144,3 +144,15 @@ fn accounts_without_a_kind_count_as_their_names_and_plans_suggest() {
         json!([{"expenses": "10.00", "closing_balance": "790.00"}]),
     );
 }
+
+#[test]
+fn usual_spending_includes_its_tax() {
+    let book = Book::new("business");
+    for category in ["Meals", "Equipment"] {
+        let lines = json!([{"account": category, "amount": 119, "tax_rate": 19}, {"account": "Checking", "amount": -119}]);
+        book.apply("post_entry", json!({"date": day(&book, -1, 6), "lines": lines}));
+    }
+    let forecast = book.call("forecast", json!({"months": 1}));
+    assert_eq!(forecast["usual_unscheduled_spending"]["monthly_amount"], "119.00", "{forecast}");
+    book.assert_verifies();
+}

@@ -222,7 +222,8 @@ impl Book {
         let dates = || lines.iter().map(|(entry, _)| entry.date);
         if !lines.is_empty() && old.reported_as() != new.reported_as() {
             require(dates().all(|date| date.first_of_month() >= self.first_open_day()), "in_use")?;
-            require(old.reported_as().is_none() || old.is_cash(), "in_use")?;
+            let may_change = |one: &Account| one.reported_as().is_none() || one.is_cash();
+            require(may_change(&old) && may_change(&new), "in_use")?;
         }
         if new.archived && !old.archived {
             let is_empty = self.sums(ALWAYS).keys().all(|(account, _)| *account != index);
