@@ -20,6 +20,9 @@ struct Plan {
 impl Book {
     pub fn categorize_transactions(&mut self, arguments: &Value) -> Outcome {
         let Plan { book, mut link, ignore, reopen, unchanged } = self.plan(arguments)?;
+        // Links are tried in the order of ids, and the model does not know another book's.
+        let are_own = link.iter().all(|(entry, _)| *entry < self.entries.len());
+        require(are_own || link.len() == 1, UNMODELLED)?;
         link.sort_by_key(|(entry, row)| (*entry, self.rows[*row].account));
         let booked: Vec<_> = book.iter().map(|(row, _)| *row).collect();
         let freed: Vec<_> =
