@@ -206,6 +206,9 @@ impl Book {
             self.friends.keys().map(|name| (name, self.debts_of(name).iter().sum::<Decimal>()));
         let mut people: Vec<_> =
             debts.filter(|(name, debt)| !debt.is_zero() || named(name)).collect();
+        // A settlement also clears another friend's opposite debts, and so lists them as square.
+        let settles = records.iter().any(|one| self.records[*one].shown["kind"] == "settlement");
+        require(!settles || people.len() == self.friends.len(), UNMODELLED)?;
         people.sort_by_key(|(_, debt)| debt.is_zero());
         let person = |(name, debt): &(&String, Decimal)| json!({"name": name, "balances": show_sums([(self.currency, *debt)])});
         let show = |index: usize| {
