@@ -149,7 +149,7 @@ impl Proposal {
         Table::read(c"proposal").find(c"proposal_by_id", &[&id.trim()]).filter(visible).ok_or_else(|| {
             Code::NotFound.error(
                 format!("There is no proposal {} for this key.", quoted(id)),
-                "A proposal lasts a day and belongs to the key that made it. Preview the write again.",
+                "Its id starts with p_. It lasts a day and belongs to the key that made it. Preview the write again.",
             )
         })
     }

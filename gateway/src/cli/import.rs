@@ -37,6 +37,9 @@ pub struct Import {
     /// The bank or card account: its path, its code or the last part of its name
     #[arg(long)]
     account: String,
+    /// Post the opening balance that the first file implies, or never move the one that the account has
+    #[arg(long, value_parser = ["set", "keep"])]
+    opening: Option<String>,
     #[command(flatten)]
     options: FileOptions,
 }
@@ -48,6 +51,8 @@ struct Arguments<'a> {
     book: Option<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     mapping: Option<&'a RawValue>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    opening: Option<&'a str>,
     #[serde(flatten)]
     file: StatementFile,
 }
@@ -56,7 +61,7 @@ impl Import {
     pub async fn run(self, output: Output) -> Result<()> {
         let mapping = self.options.mapping()?;
         let session = Session::open().await?;
-        let import = async |file: Result<StatementFile>| {
+        let import = async |file: Result<StatementFile>, is_first: bool| {
             let file = match file {
                 Ok(file) => file,
                 Err(failure) => {
@@ -69,6 +74,7 @@ impl Import {
                 account: &self.account,
                 book: self.options.book.as_deref(),
                 mapping: mapping.as_deref(),
+                opening: self.opening.as_deref().filter(|choice| is_first || *choice == "keep"),
                 file,
             };
             let preview = while_showing(&step, session.call(IMPORT_TOOL, &arguments)).await?;
@@ -76,7 +82,7 @@ impl Import {
         };
         if let Some(url) = &self.alerts.imap {
             return match self.alerts.fetch(url, output).await.transpose() {
-                Some(file) => import(file).await,
+                Some(file) => import(file, true).await,
                 None => output.result_as(&json!({"messages": 0}), || "Nothing to import.".into()),
             };
         }
@@ -85,7 +91,7 @@ impl Import {
                 let gap = if index == 0 { "" } else { "\n" };
                 output.say(&format!("{gap}== {}", path.display()))?;
             }
-            import(read(path)).await?;
+            import(read(path), index == 0).await?;
         }
         Ok(())
     }

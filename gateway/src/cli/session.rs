@@ -56,7 +56,8 @@ impl Session {
         let server = Server::from_environment()?;
         require_books(&server)?;
         let key = find_key(&server)?.ok_or_else(|| {
-            let hint = "Set BALANCE_KEY, or run `balance init` to become the first owner.";
+            let hint = "Set BALANCE_KEY. An administrator makes one with `balance key create --kind person \
+                        --as EMAIL`, or for the first book with `balance init`.";
             Failure::new("unauthenticated", "There is no key to act with.", hint)
         })?;
         let database = server.open(Login::Gateway, LIMITS).await?;

@@ -84,6 +84,22 @@ fn imports_files_in_turn_and_stops_at_one_that_cannot_be_read() {
 }
 
 #[test]
+fn the_first_file_can_set_the_opening_balance() {
+    let (program, _) = Program::with_book();
+    let header = "Date,Description,Amount,Balance";
+    program.write(
+        "march.csv",
+        format!("{header}\n2026-03-02,Tea,-4.50,95.50\n2026-03-09,Jam,-5.50,90.00\n"),
+    );
+    program.write(
+        "april.csv",
+        format!("{header}\n2026-04-02,Tea,-4.50,85.50\n2026-04-09,Jam,-5.50,80.00\n"),
+    );
+    program.text("import march.csv april.csv --account Bank --opening set --yes");
+    assert_eq!(program.result("call balance_sheet")["total_assets"], "100.00");
+}
+
+#[test]
 fn keys_members_and_switches() {
     let (mut program, _) = Program::with_book();
     program.text("member add partner@example.com --role viewer");
