@@ -223,7 +223,7 @@ impl Book {
         if !lines.is_empty() && old.reported_as() != new.reported_as() {
             require(dates().all(|date| date.first_of_month() >= self.first_open_day()), "in_use")?;
             let may_change = |one: &Account| one.reported_as().is_none() || one.is_cash();
-            require(may_change(&old) && may_change(&new), "in_use")?;
+            require(may_change(old) && may_change(new), "in_use")?;
         }
         if new.archived && !old.archived {
             let is_empty = self.sums(ALWAYS).keys().all(|(account, _)| *account != index);
