@@ -113,7 +113,11 @@ fn run_on_a_small_disk(test: &str) {
     let folder = tempfile::tempdir().unwrap();
     let is_root = folder.path().metadata().unwrap().uid() == 0;
     // Root's servers keep programs there, and clear away those of a home that they cannot see.
-    let own_cache = if is_root { "mount -t tmpfs -o mode=755 cache /var/cache && " } else { "" };
+    let own_cache = if is_root {
+        "mount --mkdir -t tmpfs -o mode=755 cache /var/cache/balance && "
+    } else {
+        ""
+    };
     let mounted = |script: &str| {
         let mut command = Command::new("unshare");
         command.arg("--mount").args(
