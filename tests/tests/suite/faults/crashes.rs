@@ -171,11 +171,13 @@ fn a_full_disk_refuses_writes_and_loses_none() {
         let mut admin = server.admin().0;
         fill();
         let next_file = "SELECT pg_logical_emit_message(true, '', ''), pg_switch_wal()";
-        wait_for("the log to fill", || admin.batch_execute(next_file).err());
+        // Its own log is on the full disk too, so only the lost connection shows that.
+        wait_for("the server to stop", || {
+            admin.batch_execute(next_file).err().filter(|_| admin.is_closed())
+        });
         wait_for_failures();
         std::fs::remove_file(&ballast).unwrap();
         workload.wait_for_progress();
     });
     workload.assert_kept(&mut connect(&server));
-    assert!(server_log(&server).contains("automatic recovery in progress"));
 }
