@@ -103,7 +103,7 @@ impl Neg for Amount {
     type Output = Amount;
 
     fn neg(self) -> Amount {
-        Amount::from_units(-self.units(), self.places())
+        if self.is_zero() { self } else { Amount(-self.0) }
     }
 }
 

@@ -32,15 +32,15 @@ pub struct Fit {
 impl Fit {
     /// `None` if the payment is something else.
     pub fn new(planned: Amount, paid: Amount, named: bool, same_account: bool) -> Option<Fit> {
-        let off = (paid - planned).abs().decimal();
+        let off = || (paid - planned).abs().decimal();
         let fits = match (named, same_account) {
             (true, _) => paid + paid > planned && paid <= planned + planned,
-            (false, true) => off <= planned.decimal() * TOLERANCE,
-            (false, false) => off.is_zero(),
+            (false, true) => off() <= planned.decimal() * TOLERANCE,
+            (false, false) => paid == planned,
         };
         fits.then(|| Fit {
             unnamed: !named,
-            deviation: off / planned.decimal(),
+            deviation: off() / planned.decimal(),
             other_account: !same_account,
         })
     }

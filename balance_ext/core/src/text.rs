@@ -21,11 +21,13 @@ pub fn contains(text: &str, folded: &str) -> bool {
 
 /// Whether `words` stands in `text` with no letter or digit touching it.
 pub fn contains_words(text: &str, words: &str) -> bool {
-    text.match_indices(words).any(|(start, _)| {
-        let neighbours =
-            [text[..start].chars().next_back(), text[start + words.len()..].chars().next()];
-        !neighbours.into_iter().flatten().any(char::is_alphanumeric)
-    })
+    // `contains` sets up no searcher for a short text, and most texts fail it.
+    text.contains(words)
+        && text.match_indices(words).any(|(start, _)| {
+            let neighbours =
+                [text[..start].chars().next_back(), text[start + words.len()..].chars().next()];
+            !neighbours.into_iter().flatten().any(char::is_alphanumeric)
+        })
 }
 
 /// Each run of three letters in a folded text, as a number. A text that contains another has all

@@ -1,11 +1,10 @@
 //! Finding the real entries that stand for recurring items' due dates.
 
-use std::cell::LazyCell;
-
 use balance_core::occurrences::{self, Fit, MOST_DAYS_EARLY, MOST_DAYS_LATE};
 use balance_core::text::{contains_words, fold};
 use balance_core::{Amount, Code, Date, Period, Result};
 use foldhash::{HashMap, HashSet};
+use rust_decimal::Decimal;
 
 use super::due::Due;
 use super::item::{Item, Kind};
@@ -20,12 +19,14 @@ type Payment = (EntryId, usize);
 
 /// The items' due dates in a period, in order.
 pub fn due_in<'a>(book: &Book, items: &'a [Item], period: Period) -> Result<Vec<Due<'a>>> {
-    let mut candidates = Candidates::new(book, items);
+    // Dates just outside the period take their own payments, which would otherwise fit inside it.
+    let dates = widened(period, MOST_DAYS_LATE);
+    let mut candidates = Candidates::new(book, items, dates);
     let wanted: Vec<_> = candidates.wanted.keys().copied().collect();
     if wanted.is_empty() {
         return Ok(Vec::new());
     }
-    let around = widened(period, MOST_DAYS_EARLY + MOST_DAYS_LATE);
+    let around = widened(dates, MOST_DAYS_EARLY);
     let cancelled: HashSet<_> = book.cancelled_in(around).into_iter().collect();
     let mut outcome = Ok(());
     book.each_entry_on(&wanted, around, |entry| {
@@ -33,7 +34,7 @@ pub fn due_in<'a>(book: &Book, items: &'a [Item], period: Period) -> Result<Vec<
             outcome = candidates.add(&entry);
         }
     });
-    outcome.map(|()| candidates.pair(book, period))
+    outcome.map(|()| candidates.pair(book, dates, period))
 }
 
 fn widened(Period { from, to }: Period, days: i32) -> Period {
@@ -51,9 +52,10 @@ struct Candidates<'a> {
 }
 
 impl<'a> Candidates<'a> {
-    fn new(book: &Book, items: &'a [Item]) -> Candidates<'a> {
+    fn new(book: &Book, items: &'a [Item], dates: Period) -> Candidates<'a> {
         let (mut wanted, mut subtrees) = (HashMap::<_, Vec<_>>::default(), HashMap::default());
-        for (place, item) in items.iter().enumerate() {
+        let falls_due = |item: &Item| item.schedule().within(dates).next().is_some();
+        for (place, item) in items.iter().enumerate().filter(|(_, item)| falls_due(item)) {
             for account in
                 subtrees.entry(item.other.id).or_insert_with(|| book.subtree(&item.other))
             {
@@ -72,22 +74,15 @@ impl<'a> Candidates<'a> {
     }
 
     fn add(&mut self, entry: &Entry) -> Result<()> {
+        let texts = [&entry.payee, &entry.memo].map(|text| text.as_deref().map(fold));
         for (position, line) in entry.lines.iter().enumerate() {
-            let Some(wanted) = self.wanted.get(&line.account) else { continue };
-            let texts = LazyCell::new(|| {
-                [&entry.payee, &entry.memo].map(|text| fold(text.as_deref().unwrap_or_default()))
-            });
-            for (name, place) in wanted {
-                let fit_if = |named| fit(&self.items[*place], entry, position, named);
-                // Whatever fits without its name fits with it, and the name costs more to look for.
-                let fitting = fit_if(true).and_then(|named| {
-                    let is_named = texts.iter().any(|text| contains_words(text, name));
-                    if is_named { Some(named) } else { fit_if(false) }
-                });
-                if let Some(fit) = fitting {
+            for (name, place) in self.wanted.get(&line.account).into_iter().flatten() {
+                let item = &self.items[*place];
+                let named = texts.iter().flatten().any(|text| contains_words(text, name));
+                if let Some(fit) = fit(item, entry, line, named) {
                     self.found[*place].candidates.push((entry.date, fit, (entry.id, position)));
                     self.count += 1;
-                } else if let Some(part) = part(&self.items[*place], entry, line) {
+                } else if let Some(part) = part(item, entry, line) {
                     self.parts[*place].push((entry.date, part, (entry.id, position)));
                     self.count += 1;
                 }
@@ -102,13 +97,12 @@ impl<'a> Candidates<'a> {
         ))
     }
 
-    fn pair(mut self, book: &Book, period: Period) -> Vec<Due<'a>> {
+    fn pair(mut self, book: &Book, dates: Period, period: Period) -> Vec<Due<'a>> {
         self.found
             .iter_mut()
             .for_each(|item| item.candidates.sort_unstable_by_key(|(date, ..)| *date));
         let (mut opened, mut dues) = (HashMap::default(), Vec::new());
-        // Dates just outside the period take their own payments, which would otherwise fit inside it.
-        let paired = occurrences::pair(&self.found, widened(period, MOST_DAYS_LATE));
+        let paired = occurrences::pair(&self.found, dates);
         let mut used = paired.iter().filter_map(|occurrence| occurrence.paid_by).collect();
         self.parts
             .iter_mut()
@@ -137,32 +131,27 @@ impl<'a> Candidates<'a> {
 
 /// How well an entry fits, by its line on the item's other side or by what the account paid or
 /// received in all: a salary is planned net, and a shared rent whole.
-fn fit(item: &Item, entry: &Entry, position: usize, named: bool) -> Option<Fit> {
-    let line = &entry.lines[position];
-    let own = || entry.lines.iter().filter(|line| line.account == item.account.id);
-    let moved = item.signed(own().map(|line| line.amount).sum());
+fn fit(item: &Item, entry: &Entry, line: &Line, named: bool) -> Option<Fit> {
     let booked = -item.signed(line.amount);
-    if !booked.is_positive() || item.kind == Kind::Transfer && !moved.is_positive() {
+    let own = entry.lines.iter().filter(|line| line.account == item.account.id);
+    let own = own.map(|line| line.amount).reduce(|sum, amount| sum + amount);
+    let moved = own.map(|sum| item.signed(sum)).filter(|moved| moved.is_positive());
+    if !booked.is_positive() || item.kind == Kind::Transfer && moved.is_none() {
         return None;
     }
-    let in_currency = line.currency == item.currency;
     // An amount in another currency says nothing, so there the name alone decides.
-    let booked = if in_currency { Some(booked) } else { named.then_some(item.amount) };
-    let amounts = [booked, moved.is_positive().then_some(moved)];
-    amounts
-        .into_iter()
-        .flatten()
-        .filter_map(|paid| Fit::new(item.amount, paid, named, own().next().is_some()))
-        .min()
+    let booked =
+        if line.currency == item.currency { Some(booked) } else { named.then_some(item.amount) };
+    let amounts = [booked, moved.filter(|moved| Some(*moved) != booked)].into_iter().flatten();
+    amounts.filter_map(|paid| Fit::new(item.amount, paid, named, own.is_some())).min()
 }
 
 /// What the line pays towards the item, if that is a tenth of it or more but not all.
 fn part(item: &Item, entry: &Entry, line: &Line) -> Option<Amount> {
-    let paid = -item.signed(line.amount);
     let from_its_account = entry.lines.iter().any(|line| line.account == item.account.id);
-    let is_part =
-        paid < item.amount && paid.decimal() * rust_decimal::Decimal::TEN >= item.amount.decimal();
-    (line.currency == item.currency && from_its_account && is_part).then_some(paid)
+    let paid =
+        (from_its_account && line.currency == item.currency).then(|| -item.signed(line.amount))?;
+    (paid < item.amount && paid.decimal() * Decimal::TEN >= item.amount.decimal()).then_some(paid)
 }
 
 /// The day of the opening balance that the account starts with, which holds all that was due before.

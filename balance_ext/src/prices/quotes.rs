@@ -2,22 +2,28 @@
 
 use std::cell::RefCell;
 
-use balance_core::{Amount, CurrencyCode, Date, Ratio};
+use balance_core::{Amount, CurrencyCode, Date, Interval, Ratio};
 use foldhash::HashMap;
 
 use crate::ledger::Book;
 use crate::pg::sql;
 
-/// After this many look-ups of one pair, reading all its prices is quicker than going on.
-const MOST_LOOK_UPS: u32 = 24;
+/// After this many look-ups of one pair in one year, reading that year's prices is quicker.
+const MOST_LOOK_UPS: u32 = 4;
 
 /// A commodity, and the currency that it is priced in.
 pub type Pair = (CurrencyCode, CurrencyCode);
 
 struct Series {
     first: Date,
+    /// By their first days.
+    years: HashMap<Date, Year>,
+}
+
+#[derive(Default)]
+struct Year {
     look_ups: u32,
-    /// Oldest first, or empty until they are read.
+    /// The prices read last, oldest first, from the one in force on the first day asked for.
     prices: Vec<(Date, Amount)>,
 }
 
@@ -38,7 +44,7 @@ impl Quotes {
             &[&book.id],
         )
         .all();
-        let series = |(pair, first)| (pair, Series { first, look_ups: 0, prices: Vec::new() });
+        let series = |(pair, first)| (pair, Series { first, years: HashMap::default() });
         Quotes(RefCell::new(firsts.into_iter().map(series).collect()))
     }
 
@@ -51,24 +57,23 @@ impl Quotes {
     pub fn latest(&self, book: &Book, pair: Pair, date: Date) -> Option<(Date, Ratio)> {
         let mut all = self.0.borrow_mut();
         let series = all.get_mut(&pair).filter(|series| series.first <= date)?;
-        series.look_ups += 1;
-        if series.look_ups == MOST_LOOK_UPS {
-            series.prices = sql(
-                "SELECT date, price FROM balance.price WHERE book_id = $1 AND commodity = $2 AND currency = $3 ORDER BY date",
-                &[&book.id, &pair.0, &pair.1],
+        let new_year = date.start_of(Interval::Year, 1);
+        let Year { look_ups, prices } = series.years.entry(new_year).or_default();
+        *look_ups += 1;
+        if *look_ups <= MOST_LOOK_UPS {
+            let whole_year = (new_year, new_year.plus_days(365));
+            let (from, to) = if *look_ups == MOST_LOOK_UPS { whole_year } else { (date, date) };
+            *prices = sql(
+                "(SELECT date, price FROM balance.price
+                  WHERE book_id = $1 AND commodity = $2 AND currency = $3 AND date <= $4 ORDER BY date DESC LIMIT 1)
+                 UNION ALL SELECT date, price FROM balance.price
+                  WHERE book_id = $1 AND commodity = $2 AND currency = $3 AND date > $4 AND date <= $5",
+                &[&book.id, &pair.0, &pair.1, &from, &to],
             )
             .all();
+            prices.sort_unstable_by_key(|(day, _)| *day);
         }
-        let (day, price) = if series.prices.is_empty() {
-            sql(
-                "SELECT date, price FROM balance.price
-                 WHERE book_id = $1 AND commodity = $2 AND currency = $3 AND date <= $4 ORDER BY date DESC LIMIT 1",
-                &[&book.id, &pair.0, &pair.1, &date],
-            )
-            .optional()?
-        } else {
-            *series.prices[..series.prices.partition_point(|(day, _)| *day <= date)].last()?
-        };
+        let (day, price) = *prices[..prices.partition_point(|(day, _)| *day <= date)].last()?;
         Some((day, Ratio::new(price, Amount::from_units(1, 0))?))
     }
 }
