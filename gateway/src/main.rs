@@ -7,6 +7,7 @@ mod database;
 mod embedded;
 mod export;
 mod failure;
+mod folder;
 mod mailbox;
 mod mcp;
 mod oauth;

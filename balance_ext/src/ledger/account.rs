@@ -7,7 +7,7 @@ use balance_core::text::{closest, fold, quoted};
 use balance_core::{Amount, Code, Currency, CurrencyCode, Error, Result, account_name};
 use serde::Serialize;
 
-use super::Book;
+use super::{Book, totals};
 use crate::access::BookId;
 use crate::pg::{Cache, FromRow, Row, Table, id_type, sql, text_enum};
 
@@ -188,11 +188,8 @@ impl Book {
     pub fn without_headings(&self, mut paths: Vec<String>) -> Vec<String> {
         let tops: BTreeSet<_> =
             paths.iter().filter_map(|path| Some(path.split_once(':')?.0)).collect();
-        let totals = Table::read(c"total");
         let only_heads = |account: &Rc<Account>| {
-            account.kind.is_none()
-                && account.code.is_none()
-                && totals.find::<BookId>(c"total_by_account", &[&self.id, &account.id]).is_none()
+            account.kind.is_none() && account.code.is_none() && !totals::has_any(account)
         };
         let headings = tops.into_iter().filter_map(|top| self.account_at(top)).filter(only_heads);
         let headings: BTreeSet<_> = headings.map(|account| account.name.clone()).collect();

@@ -67,11 +67,11 @@ impl Book {
     pub fn has_other_currencies(&self) -> bool {
         // Three ranges of an index: with OR, the planner walks every account in the book's currency.
         sql(
-            "WITH holder AS NOT MATERIALIZED (
+            "WITH own AS NOT MATERIALIZED (
                  SELECT id, currency FROM balance.account WHERE book_id = $1)
              SELECT EXISTS (SELECT FROM (
-                 SELECT id FROM holder WHERE currency < $2 UNION ALL SELECT id FROM holder WHERE currency > $2
-                 UNION ALL SELECT id FROM holder WHERE currency IS NULL) a, LATERAL (
+                 SELECT id FROM own WHERE currency < $2 UNION ALL SELECT id FROM own WHERE currency > $2
+                 UNION ALL SELECT id FROM own WHERE currency IS NULL) a, LATERAL (
                  SELECT FROM balance.total WHERE book_id = $1 AND account_id = a.id AND currency <> $2 LIMIT 1) other)",
             &[&self.id, &self.currency.code],
         )

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use balance_core::{Amount, Code, CurrencyCode, Date, Error, Result, balancing};
 
 use super::rebuild::rebuild_facets;
+use super::seal::reported_as;
 use super::{Account, AccountKind, Book, Entry, Role, holds, limits, totals};
 use crate::access::{Right, Settings, Standing, identity};
 use crate::pg::{Change, Table, export, session};
@@ -47,16 +48,6 @@ pub(super) fn affects_posting(old: &Account, new: &Account) -> bool {
     (old.r#type, old.currency, old.min_balance) != (new.r#type, new.currency, new.min_balance)
         || new.archived && !old.archived
         || (reported_as(old), Role::of(old)) != (reported_as(new), Role::of(new))
-}
-
-/// The part that an account's kind gives its lines in reports: as cash, tax, an opening, or prices and costs.
-/// Seals hash it, so it cannot change.
-pub(super) fn reported_as(account: &Account) -> Option<AccountKind> {
-    use AccountKind::*;
-    match account.kind {
-        _ if Role::of(account) == Role::Cash => Some(Cash),
-        kind => kind.filter(|kind| matches!(kind, SalesTax | InputTax | Opening | Conversion)),
-    }
 }
 
 export!(trigger guard_account);

@@ -4,13 +4,14 @@ use balance_core::{Code, Result};
 use foldhash::HashMap;
 
 use super::facets::Role;
-use super::totals::{Key, Sum, Total};
+use super::totals::{Key, Stored, Sum};
 use super::{Account, Book, Entry, Line, limits, totals};
 use crate::access::BookId;
 use crate::pg::Table;
 
 /// It keeps writers out until the transaction ends, and checks no one's rights.
 pub fn rebuild_totals(book: BookId) {
+    Book::exclude_writers(book);
     totals::store(book, recount(book));
 }
 
@@ -18,17 +19,12 @@ pub fn rebuild_totals(book: BookId) {
 /// this leaves them to an administrator.
 pub(super) fn rebuild_facets(book: BookId) -> Result<()> {
     Book::exclude_writers(book);
-    let (mut stored, mut agree) = (HashMap::<Key, Sum>::default(), true);
-    Table::read(c"total").latest(c"total_by_account").each(&[&book], |row| {
-        let Total { key, amount, sum } = row.read();
-        agree &= amount == sum.days.total();
-        stored.entry(key).or_default().merge(&Sum { breakdown: Default::default(), ..sum });
-    });
+    let mut stored = Stored::default();
+    Table::read(c"total").latest(c"total_by_account").each(&[&book], |row| stored.add(row.read()));
     let sums = recount(book);
-    let is_stored = |(key, sum): (&Key, &Sum)| {
-        stored.get(key) == Some(&Sum { breakdown: Default::default(), ..sum.clone() })
-    };
-    if !(agree && stored.len() == sums.len() && sums.iter().all(is_stored)) {
+    let same_but_for_facets =
+        |one: &Sum, other: &Sum| *one == Sum { breakdown: one.breakdown.clone(), ..other.clone() };
+    if !stored.differing(&sums, same_but_for_facets).is_empty() {
         return Err(Code::InUse.error(
             "The book's stored totals differ from its entries, so an account's kind cannot change.",
             "Run verify_book, and tell the database's administrator.",
@@ -40,7 +36,6 @@ pub(super) fn rebuild_facets(book: BookId) -> Result<()> {
 
 /// Removes the stored totals, and returns what they should be.
 fn recount(book: BookId) -> HashMap<Key, Sum> {
-    Book::exclude_writers(book);
     Table::write(c"total").delete_all(c"total_by_account", &[&book]);
     limits::forget();
 

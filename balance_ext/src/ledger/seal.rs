@@ -3,9 +3,19 @@
 use balance_core::{Amount, Code, Date, Error, Period, Result};
 use sha2::{Digest, Sha256};
 
-use super::{Book, Entry, Line};
+use super::{Account, AccountKind, Book, Entry, Line, Role};
 use crate::access::Settings;
 use crate::pg::{Jsonb, session, sql};
+
+/// The part that an account's kind gives its lines in reports: as cash, tax, an opening, or prices and costs.
+/// Seals hash it, so it cannot change.
+pub(super) fn reported_as(account: &Account) -> Option<AccountKind> {
+    use AccountKind::*;
+    match account.kind {
+        _ if Role::of(account) == Role::Cash => Some(Cash),
+        kind => kind.filter(|kind| matches!(kind, SalesTax | InputTax | Opening | Conversion)),
+    }
+}
 
 pub(super) fn check_lock_date(book: &Settings, through: Option<Date>) -> Result<()> {
     if let Some(locked) = book.locked_through.filter(|locked| through <= Some(*locked)) {
@@ -78,8 +88,7 @@ impl Book {
         self.each_entry(period, |entry: Entry| {
             let line = |line: &Line| {
                 let account = self.account_with_id(line.account).ok();
-                let part =
-                    account.map(|account| (account.r#type, super::guards::reported_as(&account)));
+                let part = account.map(|account| (account.r#type, reported_as(&account)));
                 (line.account, part, line.amount, line.currency, line.tax_rate)
             };
             let lines: Vec<_> = entry.lines.iter().map(line).collect();

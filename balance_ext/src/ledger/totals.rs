@@ -133,6 +133,43 @@ pub(super) fn each_latest(account: &Account, mut visit: impl FnMut(Key, Amount))
         .each(&[&account.book, &account.id], |row| visit(row.skip(1).read(), row.take()));
 }
 
+pub(super) fn has_any(account: &Account) -> bool {
+    Table::read(c"total")
+        .find::<BookId>(c"total_by_account", &[&account.book, &account.id])
+        .is_some()
+}
+
+/// Stored rows added up by key, to compare with what the entries sum to.
+#[derive(Default)]
+pub(super) struct Stored {
+    sums: HashMap<Key, Sum>,
+    /// Rows whose amount is not that of their days.
+    wrong: Vec<Key>,
+}
+
+impl Stored {
+    pub fn add(&mut self, total: Total) {
+        if total.amount != total.sum.days.total() {
+            self.wrong.push(total.key);
+        }
+        self.sums.entry(total.key).or_default().merge(&total.sum);
+    }
+
+    /// The keys that differ, in order.
+    pub fn differing(self, expected: &HashMap<Key, Sum>, same: fn(&Sum, &Sum) -> bool) -> Vec<Key> {
+        let Stored { mut sums, mut wrong } = self;
+        for (key, sum) in expected {
+            if !sums.remove(key).is_some_and(|stored| same(&stored, sum)) {
+                wrong.push(*key);
+            }
+        }
+        wrong.extend(sums.into_keys());
+        wrong.sort_unstable();
+        wrong.dedup();
+        wrong
+    }
+}
+
 export!(any_version days_total(days, first, last));
 fn days_total(days: Bytes, first: i32, last: i32) -> Result<Amount> {
     pg::check_for_cancel();

@@ -5,7 +5,7 @@ use balance_core::{Code, Date, Period, Result, balancing};
 use foldhash::HashMap;
 use serde::Serialize;
 
-use super::totals::{self, Key, Sum, Total};
+use super::totals::{self, Key, Stored, Sum};
 use super::{Book, Entry, EntryId};
 use crate::pg::{self, sql};
 
@@ -69,7 +69,7 @@ pub fn verify(book: &Book, kept: Option<&str>) -> Result<Findings> {
         Ok(())
     })?;
     if let Some(sums) = sums {
-        findings.check(TOTALS, |findings| check_totals(book, sums, findings))?;
+        findings.check(TOTALS, |findings| check_totals(book, &sums, findings))?;
     }
     check_dates(book, &mut findings);
     check_copies(book, &mut findings);
@@ -82,7 +82,7 @@ pub fn repair_totals(book: &Book) -> Result<Findings> {
     book.check_writable()?;
     Book::exclude_writers(book.id);
     let (mut findings, sums) = (Findings::default(), sum_entries(book, |_| {}));
-    findings.check(TOTALS, |findings| check_totals(book, sums, findings))?;
+    findings.check(TOTALS, |findings| check_totals(book, &sums, findings))?;
     super::rebuild::rebuild_totals(book.id);
     Ok(findings)
 }
@@ -151,29 +151,11 @@ fn check_seals(book: &Book, kept: Option<&str>, findings: &mut Findings) -> Resu
     Ok(())
 }
 
-fn check_totals(
-    book: &Book,
-    mut expected: HashMap<Key, Sum>,
-    findings: &mut Findings,
-) -> Result<()> {
-    let mut stored: HashMap<Key, Sum> = HashMap::default();
-    let mut wrong = Vec::new();
-    sql("SELECT * FROM balance.total WHERE book_id = $1", &[&book.id]).each(|total: Total| {
-        if total.amount != total.sum.days.total() {
-            wrong.push(total.key);
-        }
-        stored.entry(total.key).or_default().merge(&total.sum);
-    });
-    wrong.extend(
-        stored
-            .into_iter()
-            .filter(|(key, sum)| expected.remove(key).as_ref() != Some(sum))
-            .map(|(key, _)| key),
-    );
-    wrong.extend(expected.into_keys());
-    wrong.sort_unstable();
-    wrong.dedup();
-    for (account, month, currency) in wrong {
+fn check_totals(book: &Book, expected: &HashMap<Key, Sum>, findings: &mut Findings) -> Result<()> {
+    let mut stored = Stored::default();
+    sql("SELECT * FROM balance.total WHERE book_id = $1", &[&book.id])
+        .each(|total| stored.add(total));
+    for (account, month, currency) in stored.differing(expected, Sum::eq) {
         let name = book
             .account_with_id(account)
             .map_or(format!("account {account}"), |account| account.name.clone());

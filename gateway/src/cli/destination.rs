@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 
 use tempfile::NamedTempFile;
 
-use crate::embedded;
 use crate::failure::{AtPath, Result};
+use crate::folder;
 
 pub enum Destination {
     /// Written beside its path, then renamed.
@@ -46,7 +46,7 @@ impl Destination {
             Self::Path(draft, path) => {
                 draft.as_file().sync_all().at(&path)?;
                 draft.persist(&path).at(&path)?;
-                embedded::sync(&path.with_file_name(""))?;
+                folder::sync(&path.with_file_name(""))?;
                 Ok(Some(path))
             }
             Self::Stream(mut draft, path) => {

@@ -249,6 +249,12 @@ impl Database {
     }
 }
 
+/// Whether a call can fail this way before the extension has seen its key.
+pub fn may_precede_key_check(failure: &Failure) -> bool {
+    [UNAVAILABLE, "invalid_argument", "too_large", "out_of_resources", "internal"]
+        .contains(&&*failure.code)
+}
+
 /// PostgreSQL's text cannot hold NUL, and a name with one must still fail as an unknown name.
 fn text(value: &str) -> Option<String> {
     Some(value.replace('\0', "\u{fffd}"))

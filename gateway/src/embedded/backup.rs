@@ -60,13 +60,16 @@ impl Home {
     pub async fn restore(&self, archive: File, replace: bool) -> Result<Option<String>> {
         self.start(Login::Administrator).await?;
         let _turn = self.take_turn().await?;
-        if has_content(&cluster::database(self).await?).await && !replace {
+        // The swap needs one to set aside, so a missing database is created.
+        let current = cluster::database(self).await?;
+        if !replace && has_content(&current).await {
             return Err(Failure::new(
                 "already_exists",
                 format!("{} already has books.", self.path().display()),
                 "Restore into another BALANCE_HOME, or pass --replace to set these aside.",
             ));
         }
+        drop(current);
 
         let server = connect(self, "postgres").await?;
         server.run(DROP_RESTORING).await?;

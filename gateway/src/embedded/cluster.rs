@@ -4,11 +4,12 @@ use std::fs::{self, File};
 use std::io::Write;
 
 use super::client::{Client, connect};
-use super::home::{self, Home};
+use super::home::Home;
 use super::installation::Installation;
 use super::operator::Operator;
 use super::{DATABASE, SUPERUSER, mirror};
 use crate::failure::{AtPath, Failure, Result};
+use crate::folder;
 
 /// Letter case beyond ASCII, for search. Sorting stays bytewise, which no system update changes.
 const CHARACTER_TYPES: &str = match cfg!(target_os = "macos") {
@@ -43,7 +44,7 @@ pub fn create(home: &Home, postgres: &Installation, operator: &Operator) -> Resu
     let mut file = File::options().append(true).open(&settings).at(&settings)?;
     file.write_all(include_bytes!("settings.conf")).and_then(|()| file.sync_all()).at(&settings)?;
     fs::rename(&unfinished, home.data()).at(&unfinished)?;
-    home::sync(&home.private())
+    folder::sync(&home.private())
 }
 
 /// Connects to the database of the books, which it creates if need be.

@@ -1,9 +1,9 @@
 //! Where the embedded server keeps its files.
 
-use std::fs::{self, DirBuilder};
+use std::fs::{self};
 use std::io::ErrorKind;
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::{DirBuilderExt, MetadataExt, symlink};
+use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 
 use nix::unistd::geteuid;
@@ -12,6 +12,7 @@ use sha2::{Digest, Sha256};
 
 use super::extension::replace_file;
 use crate::failure::{AtPath, Failure, Result};
+use crate::folder;
 
 const LONGEST_SOCKET_NAME: &str = ".s.PGSQL.65535";
 /// The shortest limit on a socket's path among the supported systems, macOS's.
@@ -93,7 +94,7 @@ impl Home {
             return Ok(folder);
         }
         let links = PathBuf::from(format!("/tmp/balance-{}", geteuid()));
-        create_private(&links)?;
+        folder::create_private(&links)?;
         let link = links.join(self.short_name()?);
         let home = Self(self.0.canonicalize().at(&self.0)?);
         match symlink(home.file("socket"), &link) {
@@ -118,33 +119,4 @@ impl Home {
         let status = fs::read_to_string(self.data().join("postmaster.pid")).ok()?;
         Some(status.lines().nth(index)?.trim().to_owned())
     }
-}
-
-/// Makes the renames in a folder survive a power cut.
-pub fn sync(folder: &Path) -> Result<()> {
-    fs::File::open(folder).and_then(|folder| folder.sync_all()).at(folder)
-}
-
-/// Creates a folder that only this user can enter, or checks that it is one.
-pub fn create_private(folder: &Path) -> Result<()> {
-    let mut builder = DirBuilder::new();
-    builder.recursive(true).mode(0o700);
-    builder.create(folder).at(folder)?;
-    let found = folder.symlink_metadata().at(folder)?;
-    let shown = folder.display();
-    if !found.is_dir() || found.uid() != geteuid().as_raw() {
-        return Err(Failure::new(
-            "file_system",
-            format!("{shown} is not a folder of your own."),
-            "Run Balance as the user who owns it, or choose another BALANCE_HOME.",
-        ));
-    }
-    if found.mode() & 0o077 != 0 {
-        return Err(Failure::new(
-            "file_system",
-            format!("Other users can enter {shown}, and so could reach your books."),
-            format!("Run: chmod 700 '{shown}'"),
-        ));
-    }
-    Ok(())
 }

@@ -11,12 +11,13 @@ use tokio::runtime::Handle;
 
 use super::client::run_program;
 use super::extension::{Extension, replace_file};
-use super::home::{self, Home};
+use super::home::Home;
 use super::installation::Installation;
 use super::mirror::{self, Mirror};
 use super::operator::Operator;
 use super::{SUPERUSER, cluster, installed, process};
 use crate::failure::{AtPath, Failure, Result};
+use crate::folder;
 
 /// Running gateways must reach neither server: a write after the dump would be lost.
 /// The port only names the socket.
@@ -132,7 +133,7 @@ fn copy(
     operator: &Operator,
 ) -> Result<()> {
     let workshop = workshop(home)?;
-    home::create_private(&workshop.private())?;
+    folder::create_private(&workshop.private())?;
 
     // A dump calls none of the extension's functions, so the old server needs no library.
     let options = vec!["--default_transaction_read_only=on".to_owned()];
@@ -160,7 +161,7 @@ fn copy(
     })?;
     process::stop(&workshop)?;
     fs::rename(workshop.data(), home.moved_data()).at(&home.moved_data())?;
-    home::sync(&home.private())
+    folder::sync(&home.private())
 }
 
 fn for_new_cluster(settings: &[u8]) -> Vec<u8> {
@@ -212,5 +213,5 @@ pub fn finish(home: &Home) -> Result<()> {
         return mirror::remove(&moved);
     }
     fs::rename(&moved, home.data()).at(&moved)?;
-    home::sync(&home.private())
+    folder::sync(&home.private())
 }

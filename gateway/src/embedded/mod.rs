@@ -20,10 +20,11 @@ use tokio::runtime::Handle;
 use tokio::task::spawn_blocking;
 
 use self::extension::Extension;
-pub use self::home::{Home, sync};
+pub use self::home::Home;
 use self::installation::Installation;
 use self::operator::Operator;
 use crate::failure::{AtPath, Failure, Result};
+use crate::folder;
 
 const DATABASE: &str = "balance";
 const SUPERUSER: &str = "postgres";
@@ -39,7 +40,7 @@ impl Home {
     /// Makes sure that the server runs this binary's extension, and returns the login's URL.
     pub async fn start(&self, login: Login) -> Result<String> {
         let extension = Extension::built_in()?;
-        home::create_private(&self.private())?;
+        folder::create_private(&self.private())?;
         if !(installed::is_current(self, extension) && process::is_ready(self)) {
             self.exclusively(|home| home.bring_up(extension)).await?;
         }

@@ -6,11 +6,12 @@ use std::path::PathBuf;
 
 use balance_core::release::{RELEASE, is_later};
 
-use super::home::{self, Home};
+use super::home::Home;
 use super::installation::Installation;
 use super::{backup, cluster};
 use crate::database::MISMATCH;
 use crate::failure::{AtPath, Failure, Result};
+use crate::folder;
 
 fn backups(home: &Home) -> PathBuf {
     home.path().join("backups")
@@ -59,7 +60,7 @@ pub async fn run(home: &Home, postgres: &Installation) -> Result<()> {
 
 /// One name for each release, so that an upgrade that fails at every launch fills no disk.
 fn back_up(home: &Home, postgres: &Installation) -> Result<PathBuf> {
-    home::create_private(&backups(home))?;
+    folder::create_private(&backups(home))?;
     let path = backups(home).join(format!("before-{RELEASE}.dump"));
     let unfinished = home.file("unfinished.dump");
     let mut options = File::options();
@@ -70,5 +71,5 @@ fn back_up(home: &Home, postgres: &Installation) -> Result<PathBuf> {
     if written.is_err() {
         let _ = fs::remove_file(&unfinished);
     }
-    written.and_then(|()| home::sync(&backups(home))).map(|()| path)
+    written.and_then(|()| folder::sync(&backups(home))).map(|()| path)
 }

@@ -20,7 +20,7 @@ use super::apps;
 use super::files::{self, Folder};
 use super::links::Links;
 use super::{malformed, prompts};
-use crate::database::{Answer, Database, UNAVAILABLE};
+use crate::database::{Answer, Database, may_precede_key_check};
 use crate::failure::{Failure, Result};
 
 #[derive(Clone)]
@@ -82,16 +82,7 @@ impl Handler {
             {
                 let _ = caller.verdict.set(Err(failure.clone()));
             }
-            // These can arise before the extension has seen the key.
-            Err(_)
-                if [
-                    UNAVAILABLE,
-                    "invalid_argument",
-                    "too_large",
-                    "out_of_resources",
-                    "internal",
-                ]
-                .contains(&code) => {}
+            Err(failure) if may_precede_key_check(failure) => {}
             _ => drop(caller.verdict.set(Ok(()))),
         }
         self.links.add(tool, arguments, &mut outcome).await;
