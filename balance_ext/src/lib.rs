@@ -15,6 +15,7 @@ mod journal;
 mod ledger;
 mod migrate;
 mod offer;
+mod or_none;
 mod page;
 mod pg;
 mod planning;

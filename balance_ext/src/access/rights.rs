@@ -125,7 +125,8 @@ impl Standing {
             let books: Vec<_> = matching.iter().take(20).map(label).collect();
             let message =
                 format!("More than one book fits. This key can use: {}.", books.join(", "));
-            return Err(Code::Ambiguous.error(message, "Pass `book` with a name or an id."));
+            return Err(Code::Ambiguous
+                .error(message, "Pass `book`, or to a command --book, with a name or an id."));
         }
         match (matching.pop(), name) {
             (Some(standing), _) => Ok(standing),
@@ -143,7 +144,7 @@ impl Standing {
     pub fn permit(&self, caller: &Credential, needed: Right) -> Result<()> {
         let assistant = caller.kind == Kind::Assistant;
         if assistant && !self.book.assistant_access {
-            return Err(switched_off("access", "read"));
+            return Err(switched_off(self.book.id, "access", "read"));
         }
         let least = match needed {
             Right::Read => return Ok(()),
@@ -164,16 +165,16 @@ impl Standing {
         }
         caller.check_may_write()?;
         if assistant && !self.book.assistant_writes {
-            return Err(switched_off("writes", "write"));
+            return Err(switched_off(self.book.id, "writes", "write"));
         }
         Ok(())
     }
 }
 
-fn switched_off(switch: &str, level: &str) -> Error {
+fn switched_off(book: BookId, switch: &str, level: &str) -> Error {
     Code::AssistantAccessOff.error(
         format!("The book's switch for assistant {switch} is off."),
-        format!("An owner can turn it on: balance access --assistant {level}."),
+        format!("An owner can turn it on: balance access --book {book} --assistant {level}."),
     )
 }
 

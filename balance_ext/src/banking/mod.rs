@@ -27,6 +27,7 @@ mod statements;
 mod suggest;
 mod tally;
 mod transfers;
+mod undo;
 mod waiting;
 
 pub use categorize::CategorizeTransactions;
@@ -40,9 +41,10 @@ pub use row::{BankRow, TransactionId, check_change, uncategorized_row};
 pub use rule_list::{ListRules, RemoveRule};
 pub use rule_saving::SaveRule;
 pub use search::{SearchBankTransactions, uncategorized};
-pub use statements::{ListStatements, UndoImport};
+pub use statements::ListStatements;
 pub use suggest::suggested_categories;
 pub use tally::{open_work, rebuild_tally, verify};
+pub use undo::UndoImport;
 
 /// How many rows or entries an effect lists of each kind.
 const MOST_SHOWN: usize = 12;

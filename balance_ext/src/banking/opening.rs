@@ -59,7 +59,10 @@ impl Current {
             entry,
             balance: account.r#type.natural(lines.map(|line| line.amount).sum()),
             date,
-            given_for: moved.map_or(date, |last| last.given_for),
+            given_for: moved.map_or_else(
+                || entries.last().map(|entry| book.opening_day(entry)),
+                |last| last.given_for,
+            ),
             is_movable: entries.len() <= 1
                 && entries
                     .iter()
@@ -157,7 +160,8 @@ pub(super) fn settle(
     let older = &file.booked[..file.booked.partition_point(|row| row.date < given_for)];
     let was_dated = current.date.unwrap_or(given_for);
     let Some(first) = older.first() else {
-        let start = first_day.filter(|day| *day >= given_for);
+        // Between the two, a locked period still shows the figure from before its correction.
+        let start = first_day.filter(|day| *day == given_for || *day > given_for.max(was_dated));
         let message =
             against_first_statement(book, account, file, start, current.balance, was_dated)?;
         return Ok(message.map(|message| outcome("differs", current.balance, was_dated, message)));

@@ -25,7 +25,7 @@ pub struct ReconcileAccount {
     date: Date,
     /// The bank's: money held, or debt owed (positive).
     closing_balance: Amount,
-    /// Without imported statements: the entries the bank lacks. All others count as cleared.
+    /// Without imported statements: the entries the bank lacks, the rest being cleared. Default: what fits best.
     outstanding: Option<Vec<EntryId>>,
 }
 
@@ -128,18 +128,19 @@ impl Write for ReconcileAccount {
         } else {
             outstanding.retain(|item| !(has_no_row(item) && earlier.contains(&item.entry)));
             // No statement says whether entries from before the first one have cleared. They are
-            // taken to be all cleared, all outstanding or cleared up to a day, as the balances bear out.
+            // taken to be all cleared, all outstanding or cleared up to a day, as the balances bear out best.
             let watched = first_covered(book, account.id).filter(|first| *first <= date);
             let is_unseen = |item: &Outstanding| {
                 has_no_row(item) && watched.is_none_or(|first| item.date < first)
             };
             let unseen: Vec<_> = outstanding.iter().filter(|item| is_unseen(item)).collect();
             let difference = closing_balance + sum(&outstanding) - book_balance;
-            let all_cleared = difference == unseen.iter().map(|item| item.amount).sum();
-            if !all_cleared && !difference.is_zero() {
+            let if_cleared = difference - unseen.iter().map(|item| item.amount).sum();
+            if !if_cleared.is_zero() && !difference.is_zero() {
                 cleared_through = only_cut_off(&unseen, difference);
             }
-            let have_cleared = all_cleared || watched.is_some() && !difference.is_zero();
+            let have_cleared =
+                if_cleared.abs() <= difference.abs() || watched.is_some() && !difference.is_zero();
             let has_cleared =
                 |item: &Outstanding| cleared_through.map_or(have_cleared, |day| item.date <= day);
             outstanding.extract_if(.., |item| is_unseen(item) && has_cleared(item)).collect()

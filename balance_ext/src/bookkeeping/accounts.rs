@@ -7,9 +7,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::kinds::suggested_kind;
-use super::opening::{Opened, set_opening};
+use super::opening::{Opened, check_nothing_before, set_opening};
 use crate::banking;
 use crate::ledger::{Account, AccountKind, AccountType, Book, NewAccount};
+use crate::or_none::OrNone;
 use crate::pg::sql;
 use crate::tool::{Effect, Write};
 
@@ -36,23 +37,9 @@ pub struct SaveAccount {
     /// Default: as before, or today.
     opening_date: Option<Date>,
     /// Entries that would take it lower are refused. "none" lifts it.
-    min_balance: Option<MinBalance>,
+    min_balance: Option<OrNone<Amount>>,
     /// False brings an archived account back.
     archived: Option<bool>,
-}
-
-#[derive(Clone, Copy, Deserialize, JsonSchema)]
-#[serde(untagged, expecting = "expected a decimal string such as \"0.00\", or \"none\"")]
-#[schemars(with = "String")]
-enum MinBalance {
-    At(Amount),
-    Lifted(Lifted),
-}
-
-#[derive(Clone, Copy, Deserialize)]
-#[serde(rename_all = "snake_case")]
-enum Lifted {
-    None,
 }
 
 #[derive(Serialize)]
@@ -88,10 +75,20 @@ impl Effect for Saved {
             settings(&self.account).into_iter().enumerate().filter_map(|(place, (label, new))| {
                 let old = self.was.as_ref().map(|was| settings(was)[place].1.clone());
                 let notable = old.map_or(place > 1 && new.is_some(), |old| old != new);
-                notable.then(|| format!(", {label} {}", new.as_deref().unwrap_or("none")))
+                let unset = if label == "archived" { "no" } else { "none" };
+                notable.then(|| format!(", {label} {}", new.as_deref().unwrap_or(unset)))
             });
-        let changed: String = changed.collect();
+        let mut changed: String = changed.collect();
+        let old_parent = self.was.as_ref().and_then(|was| account_name::parent(&was.name));
+        if let Some(left) = old_parent.filter(|old| account_name::parent(name) != Some(old)) {
+            changed += &format!(", which moves it out of {left}");
+        }
         match &self.opened {
+            Opened { entry: Some(entry), corrects: Some(day), .. } => {
+                format!(
+                    "{what}{changed}, and correct its locked opening balance of {day} to {entry}."
+                )
+            }
             Opened { entry: Some(entry), .. } => {
                 format!("{what}{changed}, with an opening balance of {entry}.")
             }
@@ -122,14 +119,11 @@ impl Write for SaveAccount {
         }
         if let Some(entry) = &opened.entry {
             banking::check_opening_date(book, &account, entry.date)?;
+            check_nothing_before(book, &account, entry.date)?;
         }
         // Last, so that the opening balance counts towards them.
         if self.min_balance.is_some() || self.archived == Some(true) {
-            let min_balance = match self.min_balance {
-                Some(MinBalance::At(limit)) => Some(limit),
-                Some(MinBalance::Lifted(Lifted::None)) => None,
-                None => account.min_balance,
-            };
+            let min_balance = OrNone::over(self.min_balance, account.min_balance);
             let archived = self.archived.unwrap_or(account.archived);
             account = book.change_account(
                 &account,

@@ -39,7 +39,7 @@ pub struct CreateBook {
 #[derive(Serialize)]
 pub struct Created {
     book: Described,
-    next: &'static str,
+    next: String,
 }
 
 #[derive(Serialize)]
@@ -101,7 +101,9 @@ impl Action for CreateBook {
         call.note(|event| event.book = Some(id));
         Ok(Created {
             book,
-            next: "Assistants cannot use it until its owner runs: balance access --assistant read (or write).",
+            next: format!(
+                "Assistants cannot use it until its owner runs: balance access --book {id} --assistant read (or write)."
+            ),
         })
     }
 }

@@ -54,8 +54,8 @@ impl Write for ReverseEntry {
 }
 
 /// Fixes a posted entry's amount, date, category, account or text: reverses it and posts the
-/// corrected one, together. Give only what changes. A locked date becomes the first open day. To
-/// delete one use reverse_entry.
+/// corrected one, together. Give only what changes. A locked entry is corrected on the first open
+/// day. To delete one use reverse_entry.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct CorrectEntry {

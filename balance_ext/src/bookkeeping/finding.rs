@@ -1,11 +1,13 @@
 //! `search_entries`.
 
+use std::collections::BTreeMap;
+
 use balance_core::{Amount, CurrencyCode, Date, Period, Result};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::documents::{Receipt, receipts_of};
-use crate::ledger::register::{Filter, Sums, balances_after};
+use crate::ledger::register::{Filter, Sums, Totals, balances_after};
 use crate::ledger::search::{Needle, Source};
 use crate::ledger::{AccountId, AccountType, Book, Entry, EntryId, EntryKind, ShownEntry};
 use crate::page::{Limit, read_cursor};
@@ -15,8 +17,8 @@ use crate::tool::Read;
 const MOST_LINES_SHOWN: usize = 50;
 
 /// Finds transactions in the books by payee, text, account, category, date or amount, newest first,
-/// with ids and the count and sums of all matches. With `account` it is a register with a running
-/// balance. Bank rows not yet categorized are only in search_bank_transactions.
+/// with ids, and the count and (unless only dates are given) sums of all matches. With `account` it
+/// is a register with a running balance. Bank rows not yet categorized are only in search_bank_transactions.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct SearchEntries {
@@ -44,6 +46,9 @@ pub struct Entries {
     /// The account's change, or else the size of the matches that were not reversed.
     #[serde(skip_serializing_if = "Option::is_none")]
     sums: Option<Sums>,
+    /// Instead, for matches of several kinds: a refund added to an expense is no figure.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    sums_by_kind: Option<BTreeMap<EntryKind, Sums>>,
     entries: Vec<Found>,
     next_cursor: Option<String>,
 }
@@ -123,11 +128,13 @@ impl Read for SearchEntries {
         }
         let next_cursor =
             limit.cut(&mut entries).map(|last| format!("{}/{}", last.entry.date, last.entry.id));
-        let (total, mut sums) = filter.totals(book);
-        if let Some((account, sums)) = account.zip(sums.as_mut()) {
+        let Totals { count: total, mut change, mut sizes } = filter.totals(book);
+        if let Some((account, sums)) = account.zip(change.as_mut()) {
             sums.values_mut().for_each(|sum| *sum = account.r#type.natural(*sum));
         }
-        Ok(Entries { total, sums, entries, next_cursor })
+        let of_one_kind = sizes.take_if(|sizes| sizes.len() <= 1);
+        let sums = change.or(of_one_kind.map(|sizes| sizes.into_values().flatten().collect()));
+        Ok(Entries { total, sums, sums_by_kind: sizes, entries, next_cursor })
     }
 }
 

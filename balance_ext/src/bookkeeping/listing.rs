@@ -6,6 +6,7 @@ use foldhash::HashMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::attention::{OpenWork, unbooked};
 use crate::ledger::register::Sums;
 use crate::ledger::{Account, AccountType, Book};
 use crate::page::{Limit, read_cursor};
@@ -37,6 +38,8 @@ pub struct Accounts {
     total: i64,
     accounts: Vec<Listed>,
     next_cursor: Option<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    not_included: Vec<OpenWork>,
 }
 
 #[derive(Serialize)]
@@ -105,6 +108,7 @@ impl Read for ListAccounts {
             total: sql(matching!("SELECT count(*)", ""), &values).one(),
             accounts,
             next_cursor,
+            not_included: unbooked(book, Period::through(as_of))?,
         })
     }
 }

@@ -1,6 +1,8 @@
 //! Opening balances. An account has one at most, so none can count twice.
 
-use balance_core::{Amount, Date, Result};
+use std::collections::BTreeSet;
+
+use balance_core::{Amount, Code, Date, Error, Result};
 use serde::Serialize;
 
 use crate::ledger::{Account, AccountKind, Book, Draft, Entry, EntryKind, Line, ShownEntry};
@@ -11,6 +13,9 @@ pub struct Opened {
     pub reversal: Option<ShownEntry>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub entry: Option<ShownEntry>,
+    /// The locked day that the entry gives the balance for.
+    #[serde(skip)]
+    pub corrects: Option<Date>,
 }
 
 /// Sets the balance, in its natural sign, at the start of a day, in place of the one it had.
@@ -23,7 +28,7 @@ pub fn set_opening(
 ) -> Result<Opened> {
     let earlier = book.opening_entries(account.id);
     if earlier.len() > 1 || earlier.iter().any(|entry| entry.lines.len() > 2) {
-        return Err(balance_core::Code::Ambiguous.error(
+        return Err(Code::Ambiguous.error(
             format!(
                 "{} gets its opening balance from entry {} and others, or shares it.",
                 account.name, earlier[0].id
@@ -38,10 +43,7 @@ pub fn set_opening(
     let amount =
         balance.map(|balance| account.r#type.natural(balance)).or(earlier.and_then(on_account));
     let amount = amount.ok_or_else(|| {
-        balance_core::Error::invalid(
-            "There is an opening_date but no opening_balance.",
-            "Give both.",
-        )
+        Error::invalid("There is an opening_date but no opening_balance.", "Give both.")
     })?;
     if earlier.is_some_and(|entry| {
         on_account(entry) == Some(amount) && date.is_none_or(|date| date == entry.date)
@@ -67,5 +69,42 @@ pub fn set_opening(
     }
     opened.reversal =
         earlier.map(|entry| book.post_and_show(entry.reversal(book, None, None))).transpose()?;
+    if let Some(ShownEntry { id, date, .. }) = opened.entry {
+        opened.corrects = Some(book.opening_day(&book.entry(id)?)).filter(|day| *day != date);
+    }
     Ok(opened)
+}
+
+/// Refuses an opening balance that would come on top of what earlier entries left in the account.
+pub fn check_nothing_before(book: &Book, account: &Account, date: Date) -> Result<()> {
+    let currency = book.currency_of(account)?;
+    let before = book.balance(account, currency, date.plus_days(-1));
+    if before.is_zero() || date <= book.first_open_day() {
+        return Ok(());
+    }
+    Err(Error::invalid(
+        format!(
+            "{} has entries of {before} {currency} before {date}, which an opening balance on that day would count twice.",
+            account.name
+        ),
+        "Give the balance before its first entry, with that entry's day as opening_date; search_entries shows it.",
+    ))
+}
+
+/// Says so if the entry is older than the opening balance of one of its accounts.
+pub fn predated(book: &Book, draft: &Draft) -> Result<Option<String>> {
+    for id in BTreeSet::from_iter(draft.lines.iter().map(|line| line.account)) {
+        let account = book.account_with_id(id)?;
+        let opening =
+            account.r#type.holds_money().then(|| book.opening_entries(id).pop()).flatten();
+        if let Some(day) =
+            opening.map(|entry| book.opening_day(&entry)).filter(|day| draft.date < *day)
+        {
+            return Ok(Some(format!(
+                "The opening balance of {} is of {day}: if it already contains this, it counts TWICE. save_account can give an earlier one.",
+                account.name
+            )));
+        }
+    }
+    Ok(None)
 }

@@ -1,6 +1,6 @@
 //! `verify_book`, and the repair of the totals that it finds wrong.
 
-use balance_core::{Code, Result};
+use balance_core::{Code, Error, Result};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -34,6 +34,12 @@ impl Read for VerifyBook {
     type Answer = Verified;
 
     fn read(self, book: &Book) -> Result<Verified> {
+        let is_seal =
+            |text: &str| text.len() == 64 && text.bytes().all(|byte| byte.is_ascii_hexdigit());
+        if self.seal.as_deref().is_some_and(|seal| !is_seal(seal.trim())) {
+            let hint = "Give all 64 digits and letters, as lock_period showed them.";
+            return Err(Error::invalid("That is not a seal.", hint));
+        }
         let mut findings = verify::verify(book, self.seal.as_deref())?;
         banking::verify(book, &mut findings);
         let hint = (findings.problem_count > 0).then(|| {

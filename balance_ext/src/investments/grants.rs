@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::security::check_symbol;
 use crate::ledger::Book;
+use crate::or_none::OrNone;
 use crate::page::{Limit, read_cursor};
 use crate::pg::{FromRow, Row, Timestamp, sql};
 use crate::prices::{Gaps, ShownPrice, Split, Valuation};
@@ -73,8 +74,8 @@ pub struct SaveGrant {
     cliff_months: Option<i32>,
     /// Between vests. Default 1.
     every_months: Option<i32>,
-    /// Ends it early: nothing vests after this day.
-    end: Option<Date>,
+    /// Ends it early: nothing vests after this day. "none" lifts it.
+    end: Option<OrNone<Date>>,
     remove: Option<bool>,
 }
 
@@ -192,7 +193,7 @@ impl SaveGrant {
             months: self.months.or(old.map(|old| old.months)).ok_or_else(incomplete)?,
             cliff_months: self.cliff_months.or(old.map(|old| old.cliff_months)).unwrap_or(0),
             every_months: self.every_months.or(old.map(|old| old.every_months)).unwrap_or(1),
-            end: self.end.or(old.and_then(|old| old.end)),
+            end: OrNone::over(self.end, old.and_then(|old| old.end)),
         };
         vesting.check()?;
         Ok(Grant { name: name.to_owned(), symbol, vesting })

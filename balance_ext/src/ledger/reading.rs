@@ -58,6 +58,12 @@ impl Book {
         .each(visit);
     }
 
+    /// The entries of more than two lines that have one on these accounts.
+    pub fn long_entries_on(&self, accounts: &[AccountId]) -> Vec<EntryId> {
+        sql("SELECT entry_id FROM balance.entry_line WHERE account_id = ANY ($1)", &[&accounts])
+            .all()
+    }
+
     /// For each of the entries that was reversed, the entry that did it.
     pub fn reversals_of(&self, ids: &[EntryId]) -> HashMap<EntryId, EntryId> {
         let reversals = "SELECT entry_id, reversed_by FROM balance.reversal WHERE book_id = $1 AND entry_id = ANY ($2)";

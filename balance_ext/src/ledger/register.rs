@@ -26,6 +26,15 @@ pub struct Filter {
     pub max_amount: Option<Amount>,
 }
 
+#[derive(Default)]
+pub struct Totals {
+    pub count: i64,
+    /// What the matches do to the filter's accounts, debits positive.
+    pub change: Option<Sums>,
+    /// Without accounts, the sizes of the matches that still count. A whole journal has none.
+    pub sizes: Option<BTreeMap<EntryKind, Sums>>,
+}
+
 macro_rules! matching {
     ($before:literal, $after:literal) => {
         concat!(
@@ -104,35 +113,59 @@ impl Filter {
         book.entries(&ids).into_iter().rev().collect()
     }
 
-    /// How many entries match, and what they sum to: the accounts' change, debits positive, or
-    /// without accounts the size of the entries that still count. A whole journal has no sum.
-    pub fn totals(&self, book: &Book) -> (i64, Option<Sums>) {
+    pub fn totals(&self, book: &Book) -> Totals {
         let all = (Date::LAST, EntryId(0));
-        let count =
-            match (self.is_plain() && self.period == Period::ALWAYS, self.accounts.as_deref()) {
-                (true, None) => book.entry_count(None),
-                (true, Some(&[account])) => book.entry_count(Some(account)),
-                _ => {
-                    self.query(book, matching!("SELECT count(*) FROM balance.entry e", ""), all, 0)
-                        [0]
+        let mut totals = Totals::default();
+        match (&self.accounts, self.is_plain()) {
+            (accounts, true) => {
+                totals.count = match (self.period, accounts.as_deref()) {
+                    (Period::ALWAYS, None) => book.entry_count(None),
+                    (Period::ALWAYS, Some(&[account])) => book.entry_count(Some(account)),
+                    _ => self.query(
+                        book,
+                        matching!("SELECT count(*) FROM balance.entry e", ""),
+                        all,
+                        0,
+                    )[0],
+                };
+                totals.change =
+                    accounts.as_ref().map(|accounts| summed(book, accounts, self.period));
+            }
+            (Some(_), false) => {
+                let changes = matching!(
+                    "SELECT count(*) FILTER (WHERE place = 1), line.currency, sum(line.amount) FILTER (WHERE account = ANY ($4))
+                     FROM balance.entry e, unnest(
+                         coalesce(accounts, ARRAY[debit_account, credit_account]), coalesce(amounts, ARRAY[e.amount, -e.amount]),
+                         coalesce(currencies, ARRAY[e.currency, e.currency])) WITH ORDINALITY line (account, amount, currency, place)",
+                    "GROUP BY 2"
+                );
+                let change = totals.change.insert(Sums::new());
+                for (count, currency, sum) in
+                    self.query::<(i64, CurrencyCode, Option<Amount>)>(book, changes, all, 0)
+                {
+                    totals.count += count;
+                    change.extend(sum.map(|sum| (currency, sum)));
                 }
-            };
-        let sums = match (&self.accounts, self.is_plain()) {
-            (None, true) => return (count, None),
-            (Some(accounts), true) => return (count, Some(summed(book, accounts, self.period))),
-            (None, false) => matching!(
-                "SELECT currency, sum(amount) FROM balance.entry e",
-                "AND (reverses IS NULL OR $7 = 'reversal')
-                 AND NOT EXISTS (SELECT FROM balance.reversal r WHERE r.book_id = $1 AND r.entry_id = e.id) GROUP BY 1"
-            ),
-            (Some(_), false) => matching!(
-                "SELECT line.currency, sum(line.amount) FROM balance.entry e, unnest(
-                     coalesce(accounts, ARRAY[debit_account, credit_account]), coalesce(amounts, ARRAY[e.amount, -e.amount]),
-                     coalesce(currencies, ARRAY[e.currency, e.currency])) line (account, amount, currency)",
-                "AND line.account = ANY ($4) GROUP BY 1"
-            ),
-        };
-        (count, Some(self.query(book, sums, all, 0).into_iter().collect()))
+            }
+            (None, false) => {
+                let sizes = matching!(
+                    "SELECT count(*), coalesce(kind, 'transfer'), currency,
+                         sum(amount) FILTER (WHERE undone.entry_id IS NULL AND (reverses IS NULL OR $7 = 'reversal'))
+                     FROM balance.entry e LEFT JOIN balance.reversal undone ON undone.book_id = $1 AND undone.entry_id = e.id",
+                    "GROUP BY 2, 3"
+                );
+                let by_kind = totals.sizes.insert(BTreeMap::new());
+                for (count, kind, currency, sum) in
+                    self.query::<(i64, _, _, Option<_>)>(book, sizes, all, 0)
+                {
+                    totals.count += count;
+                    if let Some(sum) = sum {
+                        by_kind.entry(kind).or_default().insert(currency, sum);
+                    }
+                }
+            }
+        }
+        totals
     }
 }
 
@@ -153,6 +186,20 @@ impl Book {
             &[&self.id, &account, &through],
         )
         .all()
+    }
+
+    /// The day at whose start an opening entry gives the balance. One that corrects a locked entry
+    /// is dated later, with that one's reversal.
+    pub fn opening_day(&self, opening: &Entry) -> Date {
+        let stored = |id: EntryId| self.entries(&[id]).pop();
+        let corrected = |entry: &Entry| {
+            let original = stored(entry.replaces?)?;
+            let reversal = stored(*self.reversals_of(&[original.id]).get(&original.id)?)?;
+            (reversal.date == entry.date).then_some(original)
+        };
+        std::iter::successors(corrected(opening), corrected)
+            .last()
+            .map_or(opening.date, |first| first.date)
     }
 }
 

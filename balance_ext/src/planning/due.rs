@@ -26,10 +26,11 @@ pub struct ShownDue {
 
 impl Due<'_> {
     /// Whether a payment on this day could still stand for it, though it was due before. Dates
-    /// from before the item was planned are history, and nobody is waiting for them.
+    /// from before the month in which the item was planned are history, and nobody is waiting for them.
     pub fn is_awaited_on(&self, day: Date) -> bool {
         let window = occurrences::window(self.item.schedule(), self.date);
-        self.entry.is_none() && (self.item.added_on..day).contains(&self.date) && day <= window.to
+        let since = self.item.added_on.first_of_month();
+        self.entry.is_none() && (since..day).contains(&self.date) && day <= window.to
     }
 
     pub fn show(&self, today: Date) -> ShownDue {

@@ -22,9 +22,9 @@ const USUAL_MONTHS: u32 = 6;
 const MOST_MONTHS: i32 = 120;
 const MOST_NAMED: usize = 30;
 
-/// Will the money last? Projects cash less card debt month by month, from real balances, posted
-/// entries and recurring items, with the lowest point. Usual unscheduled spending is a separate
-/// estimate.
+/// Will the money last? Projects cash (with any asset that has no kind) less card debt month by
+/// month, from real balances, posted entries and recurring items, with the lowest point. Usual
+/// unscheduled spending is a separate estimate.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Forecast {

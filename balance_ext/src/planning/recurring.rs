@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::item::{Every, Item, Kind, RecurringId, ShownItem};
 use crate::bookkeeping::no_category;
 use crate::ledger::{Account, AccountType, Book};
+use crate::or_none::OrNone;
 use crate::pg;
 use crate::tool::{Effect, Write};
 
@@ -45,20 +46,6 @@ impl Wanted {
     }
 }
 
-#[derive(Clone, Copy, Deserialize, JsonSchema)]
-#[serde(untagged, expecting = "expected a date such as 2026-03-31, or \"none\"")]
-#[schemars(with = "String")]
-enum End {
-    On(Date),
-    Never(Never),
-}
-
-#[derive(Clone, Copy, Deserialize)]
-#[serde(rename_all = "snake_case")]
-enum Never {
-    None,
-}
-
 /// Plans a recurring expense, income or transfer, such as rent, salary or a subscription, or
 /// changes the one that `recurring` names. It never posts: real entries are matched to its due
 /// dates. A new one needs name, kind, amount, account, every, start, and category or to_account.
@@ -82,7 +69,7 @@ pub struct SaveRecurring {
     /// The first due date.
     start: Option<Date>,
     /// Its last day, or "none".
-    end: Option<End>,
+    end: Option<OrNone<Date>>,
 }
 
 #[derive(Serialize)]
@@ -160,11 +147,7 @@ impl SaveRecurring {
             every: needed("every", self.every.or(was.map(|was| was.every)))?,
             interval: interval.or(same_unit.map(|was| was.interval)).unwrap_or(1),
             start: needed("start", self.start.or(was.map(|was| was.start)))?,
-            end: match self.end {
-                Some(End::On(end)) => Some(end),
-                Some(End::Never(Never::None)) => None,
-                None => was.and_then(|was| was.end),
-            },
+            end: OrNone::over(self.end, was.and_then(|was| was.end)),
             added_on: was.map_or(book.today, |was| was.added_on),
         })
     }

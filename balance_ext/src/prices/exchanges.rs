@@ -66,13 +66,7 @@ impl Exchanges {
                 corrected_dates.extend(date.map(|date| (entry.id, date)));
             }
         }
-        let contributions: HashSet<EntryId> = sql(
-            "SELECT entry_id FROM balance.entry_line WHERE account_id = ANY ($1)",
-            &[&other_equity],
-        )
-        .all()
-        .into_iter()
-        .collect();
+        let contributions = HashSet::from_iter(book.long_entries_on(&other_equity));
 
         let mut one_sided = HashMap::default();
         for entry in entries().filter(|entry| !reversals.contains(&entry[0].0)) {

@@ -48,7 +48,7 @@ struct NewBook {
     /// The currency of its reports, such as EUR or USD
     #[arg(long)]
     currency: String,
-    /// The accounts to start with
+    /// The accounts to start with [default: business]
     #[arg(long, value_parser = ["business", "household", "empty"])]
     #[serde(skip_serializing_if = "Option::is_none")]
     chart: Option<String>,
@@ -109,7 +109,10 @@ impl Init {
             text.push(format!("Paste this into your MCP client's settings:\n\n{settings:#}"));
             result["settings"] = settings;
         }
-        text.push("`balance call list_accounts` shows its accounts.".to_owned());
+        text.push(format!(
+            r#"`balance call list_accounts '{{"book": {}}}'` shows its accounts."#,
+            book.id
+        ));
         output.result_as(&result, || blocks(text))
     }
 }

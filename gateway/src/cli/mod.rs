@@ -3,6 +3,7 @@
 mod alerts;
 mod approve;
 mod call;
+mod db;
 mod demo;
 mod demo_household;
 mod destination;
@@ -11,6 +12,7 @@ mod file_options;
 mod import;
 mod import_journal;
 mod init;
+mod install;
 mod manage;
 mod output;
 mod prices;
@@ -18,7 +20,6 @@ mod progress;
 mod receipt;
 mod render;
 mod serve;
-mod server;
 mod session;
 mod signin;
 mod table;
@@ -78,8 +79,8 @@ enum Command {
     Open(signin::Open),
     LoginLink(signin::LoginLink),
     #[command(subcommand)]
-    Db(server::Db),
-    Install(server::Install),
+    Db(db::Db),
+    Install(install::Install),
 }
 
 impl Command {

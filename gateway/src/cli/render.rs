@@ -10,7 +10,7 @@ const ORDER: &str = "ok id proposal at date from to as_of period email name book
     month category symbol payee description memo type kind role scope status outcome rows total count \
     first_date last_date new duplicates pending budgeted carried spent remaining quantity cost value gain \
     income expenses net * opening inflow outflow closing debit credit amount percent previous currency \
-    sum sums balance balances book_balance closing_balance closing_balance_with_estimate difference \
+    sum sums sums_by_kind balance balances book_balance closing_balance closing_balance_with_estimate difference \
     lines totals message";
 
 /// A statement's sections with their totals, and its bottom line.

@@ -57,7 +57,7 @@ impl Session {
         require_books(&server)?;
         let key = find_key(&server)?.ok_or_else(|| {
             let hint = "Set BALANCE_KEY. An administrator makes one with `balance key create --kind person \
-                        --as EMAIL`, or for the first book with `balance init`.";
+                        --scope write --as EMAIL`, or for the first book with `balance init`.";
             Failure::new("unauthenticated", "There is no key to act with.", hint)
         })?;
         let database = server.open(Login::Gateway, LIMITS).await?;

@@ -73,7 +73,10 @@ impl Handler {
     ) -> Result<Value> {
         let started = Instant::now();
         let mut outcome = self.database.mcp_call(&caller.key, tool, arguments, answer).await;
-        let code = outcome.as_ref().map_or_else(|failure| &*failure.code, |_| "ok");
+        let code = outcome.as_ref().map_or_else(
+            |failure| &*failure.code,
+            |result| result["status"].as_str().unwrap_or("ok"),
+        );
         let name: String = tool.chars().take(64).collect();
         tracing::info!(tool = name, outcome = code, elapsed = ?started.elapsed(), "call");
         match &outcome {

@@ -267,3 +267,13 @@ fn the_first_call_names_a_used_account_that_heads_others() {
     let named = &book.call("list_books", json!({}))["books"][0]["categories"]["expense"];
     assert_eq!(*named, json!(["Expenses:Rent", "Food", "Food:Takeaway"]));
 }
+
+#[test]
+fn a_preview_says_when_a_new_name_moves_the_account() {
+    let book = Book::new("household");
+    for (name, moves) in [("Market", true), ("Expenses:Food:Market", false)] {
+        let preview = book.call("save_account", json!({"account": "Groceries", "name": name}));
+        let summary = preview["summary"].to_string();
+        assert_eq!(summary.contains("moves it out of Expenses:Food"), moves, "{summary}");
+    }
+}

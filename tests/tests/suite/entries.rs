@@ -255,3 +255,19 @@ fn a_default_page_stays_under_40_kb_and_says_that_it_is_cut() {
     let page = book.call("search_entries", json!({}));
     assert!(page.to_string().len() < 40_000 && page["next_cursor"].is_string());
 }
+
+#[test]
+fn matches_of_several_kinds_are_summed_apart() {
+    let book = Book::new("household");
+    for (kind, amount) in [("expense", "100.00"), ("refund", "40.00")] {
+        book.apply("record_transaction", json!({"kind": kind, "date": "2026-03-01", "amount": amount, "account": "Checking", "category": "Clothing", "payee": "Tailor"}));
+    }
+    assert_has(
+        &book.call("search_entries", json!({"text": "tailor"})),
+        json!({"total": 2, "sums": null, "sums_by_kind": {"expense": {"EUR": "100.00"}, "refund": {"EUR": "40.00"}}}),
+    );
+    assert_has(
+        &book.call("search_entries", json!({"text": "tailor", "account": "Expenses"})),
+        json!({"total": 2, "sums": {"EUR": "60.00"}}),
+    );
+}

@@ -362,6 +362,8 @@ fn a_grant_vests_after_its_cliff_can_end_early_and_is_not_net_worth() {
     );
     let rest = book.call("upcoming_vesting", json!({"cursor": page["next_cursor"]}));
     assert_has(&rest, json!({"vests": [{"date": "2101-04-30"}], "next_cursor": null}));
+    book.apply("save_grant", json!({"name": "Hire", "end": "none"}));
+    assert_has(&book.call("upcoming_vesting", json!({})), json!({"total": 13}));
     book.refuses("invalid_argument", "save_grant", json!({"name": "Hire", "cliff_months": 49}));
     book.refuses("invalid_argument", "save_grant", json!({"name": "Other", "shares": 1}));
     book.apply("save_grant", json!({"name": "Hire", "remove": true}));

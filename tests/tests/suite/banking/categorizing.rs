@@ -219,3 +219,14 @@ fn sums_name_only_the_currencies_of_the_rows_found() {
     bank.apply("reverse_entry", json!({"entry": freed}));
     assert_eq!(bank.search(json!({"status": "categorized"}))["sums"], json!({"EUR": "-4.20"}));
 }
+
+#[test]
+fn a_balance_says_that_uncategorized_rows_are_not_in_it() {
+    let bank = Bank::new();
+    bank.import("Checking", "03-02,Inn,-50.00");
+    let left_out =
+        || bank.call("list_accounts", json!({"text": "Checking"}))["not_included"].take();
+    assert_has(&left_out(), json!([{"count": 1, "sums": {"EUR": "-50.00"}}]));
+    bank.categorize("Inn", json!({"account": "Food"}));
+    assert!(left_out().is_null());
+}

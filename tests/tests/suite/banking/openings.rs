@@ -113,3 +113,36 @@ fn an_opening_balance_that_contradicts_the_first_statement_is_in_the_summary() {
     let april = bank.import("Checking", "04-02,Inn,-40.00,1360.00; 04-03,Ferry,-4.00,1356.00");
     assert_has(&april, json!({"opening": null}));
 }
+
+#[test]
+fn an_opening_balance_corrected_after_a_lock_is_still_for_its_own_day() {
+    let bank = Bank::new();
+    bank.open("1000.00", "01-01");
+    bank.post("2026-02-05", "300.00", "Checking", "Food");
+    for (through, balance) in [("02-28", "1050.00"), ("03-31", "1100.00")] {
+        bank.lock(through);
+        let arguments = json!({"account": "Checking", "opening_balance": balance});
+        let summary = bank.call("save_account", arguments.clone())["summary"].to_string();
+        assert!(summary.contains("locked opening balance of 2026-01-01"), "{summary}");
+        bank.apply("save_account", arguments);
+    }
+    let imported = bank.import("Checking", "02-20,Missed,-50.00,750.00; 04-15,Shop,-100.00,650.00");
+    assert_has(&imported, json!({"opening": null}));
+    book_all(&bank);
+    assert_eq!(bank.balance("Checking", "04-30"), "650.00");
+}
+
+#[test]
+fn an_entry_and_an_opening_balance_that_contains_it_do_not_meet_unnoticed() {
+    let bank = Bank::new();
+    bank.post("2026-02-05", "300.00", "Checking", "Food");
+    let late = json!({"account": "Checking", "opening_balance": "2000.00"});
+    let refusal = bank.refuses("invalid_argument", "save_account", late);
+    assert!(refusal.contains("-300.00 EUR"), "{refusal}");
+    bank.open("2300.00", "02-05");
+    for (date, warns) in [("2026-02-04", true), ("2026-02-05", false)] {
+        let expense = json!({"kind": "expense", "date": date, "amount": "1", "account": "Checking", "category": "Food"});
+        let summary = bank.call("record_transaction", expense)["summary"].to_string();
+        assert_eq!(summary.contains("counts TWICE"), warns, "{summary}");
+    }
+}

@@ -141,3 +141,20 @@ fn without_a_statement_the_oldest_entries_clear_if_one_cut_off_fits() {
     bank.post("2026-03-26", "1000.00", "Sales", "Checking");
     assert_has(&bank.reconcile("03-31", "10000.00"), json!({"reconciled": false}));
 }
+
+#[test]
+fn without_a_statement_a_difference_is_the_smaller_of_all_cleared_and_all_outstanding() {
+    let bank = Bank::new();
+    bank.open("1000.00", "01-01");
+    for (date, amount) in [("2026-01-05", "300.00"), ("2026-02-05", "40.00")] {
+        bank.post(date, amount, "Checking", "Food");
+    }
+    for (at_bank, difference) in [("625.00", "-35.00"), ("990.00", "-10.00")] {
+        let arguments =
+            json!({"account": "Checking", "date": "2026-03-31", "closing_balance": at_bank});
+        assert_has(
+            &bank.call("reconcile_account", arguments)["effect"],
+            json!({"reconciled": false, "difference": difference}),
+        );
+    }
+}

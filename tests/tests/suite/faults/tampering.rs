@@ -27,6 +27,7 @@ fn sealed(server: &Server) -> (Book<'_>, Value) {
         &book.call("verify_book", json!({"seal": seal})),
         json!({"ok": true, "last_seal": seal}),
     );
+    book.refuses("invalid_argument", "verify_book", json!({"seal": "abc"}));
     (book, seal)
 }
 

@@ -156,3 +156,13 @@ fn usual_spending_includes_its_tax() {
     assert_eq!(forecast["usual_unscheduled_spending"]["monthly_amount"], "119.00", "{forecast}");
     book.assert_verifies();
 }
+
+#[test]
+fn an_asset_counts_as_cash_until_it_has_another_kind() {
+    let book = Book::new("household");
+    let opening = || book.call("forecast", json!({}))["opening_balance"].take();
+    book.apply("save_account", json!({"name": "Assets:Deposit", "opening_balance": "2700", "opening_date": day(&book, -1, 1)}));
+    assert_eq!(opening(), "2700.00");
+    book.apply("save_account", json!({"account": "Deposit", "kind": "other"}));
+    assert_eq!(opening(), "0.00");
+}

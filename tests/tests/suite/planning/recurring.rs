@@ -1,7 +1,7 @@
 use balance_tests::{Book, assert_has, find};
 use serde_json::json;
 
-use super::{plan, record, spend};
+use super::{day, plan, record, spend};
 
 #[test]
 fn rent_on_the_31st_falls_on_the_28th_and_returns() {
@@ -172,4 +172,17 @@ fn only_a_fitting_payment_or_its_parts_stand_for_a_due_date() {
         assert_eq!(next, if is_paid { "2026-03-10" } else { "2026-02-10" }, "{payments:?}");
         book.apply("remove_recurring", json!({"name": "Rent"}));
     }
+}
+
+#[test]
+fn a_date_of_the_month_in_which_an_item_is_planned_is_overdue_in_every_tool() {
+    let book = Book::new("household");
+    let first = day(&book, 0, 1);
+    plan(&book, "Rent", "expense", "900", "Rent", &first);
+    assert_has(
+        &book.call("monthly_overview", json!({}))["still_due"]["items"],
+        json!([{"date": first}]),
+    );
+    let listed = book.call("list_recurring", json!({"as_of": day(&book, 0, 2)}));
+    assert_has(&listed["items"], json!([{"overdue": first}]));
 }

@@ -108,6 +108,11 @@ impl Book {
             let older = |row: &super::bank_rows::Row| row.account == account && row.date < date;
             let mut counted = self.live_rows().filter(|(_, row)| self.status(row) != "ignored");
             require(!counted.any(|(_, row)| older(row)), INVALID)?;
+            let earlier = self.lines(ALWAYS).filter(|(entry, line)| {
+                entry.date < date
+                    && (line.account, line.currency) == (account, self.currency_of(account))
+            });
+            require(earlier.map(|(_, line)| line.amount).sum::<Decimal>().is_zero(), INVALID)?;
         }
         Ok([entry, reversal])
     }

@@ -27,6 +27,7 @@ impl Book {
         };
         let found: Vec<_> = (0..self.entries.len()).filter(fits).collect();
 
+        let mut by_kind = serde_json::Map::new();
         let sums = match &tree {
             Some(tree) => {
                 Some(show_sums(found.iter().flat_map(|index| self.changes(*index, tree))))
@@ -37,7 +38,11 @@ impl Book {
                     found.iter().filter(|index| stands(index)).map(|index| &self.entries[*index]);
                 let counting =
                     standing.filter(|entry| entry.reverses.is_none() || kind == Some("reversal"));
-                Some(show_sums(counting.map(|entry| entry.size())))
+                for kind in counting.clone().map(|entry| entry.kind.as_str()) {
+                    let own = counting.clone().filter(|entry| entry.kind == kind);
+                    by_kind.insert(kind.into(), show_sums(own.map(|entry| entry.size())));
+                }
+                (by_kind.len() < 2).then(|| show_sums(counting.map(|entry| entry.size())))
             }
         };
         let show = |index: usize| {
@@ -46,7 +51,10 @@ impl Book {
             with(with(self.show_entry(index), json!({"reversed_by": reversed_by})), step)
         };
         let page = page.descending(found, |index| by_date(self.entries[index].date, index), show);
-        Ok(with(page, json!({"sums": sums})))
+        Ok(with(
+            page,
+            json!({"sums": sums, "sums_by_kind": (by_kind.len() > 1).then_some(by_kind)}),
+        ))
     }
 
     /// An entry's lines on these accounts, in their natural sign.

@@ -1,28 +1,15 @@
-//! `balance db` and `balance install`: the PostgreSQL underneath.
+//! `balance db`: the embedded PostgreSQL.
 
 use std::path::PathBuf;
 
-use clap::{Args, Subcommand};
+use clap::Subcommand;
 use serde_json::json;
 
 use super::destination::Destination;
 use super::output::Output;
 use crate::database::Server;
-use crate::embedded::{self, Home, Login};
+use crate::embedded::{Home, Login};
 use crate::failure::{AtPath, Failure, Result};
-
-const NEXT_STEPS: &str = "\
-Next, as a superuser, in a UTF8 database:
-
-  CREATE EXTENSION balance;
-  SELECT balance.migrate();
-  CREATE ROLE balance_gateway LOGIN PASSWORD '…' IN ROLE balance_client;
-  ALTER ROLE balance_gateway SET log_parameter_max_length = 0;
-  ALTER ROLE balance_gateway SET log_parameter_max_length_on_error = 0;
-
-Or, in each database that has an earlier release, after a backup:
-
-  BEGIN; ALTER EXTENSION balance UPDATE; SELECT balance.migrate(); COMMIT;";
 
 const ACCESS_AS_IT_WAS: &str = "\
 Members, the switches for assistants, passkeys and all other access are as they were at the backup.
@@ -49,18 +36,6 @@ pub enum Db {
         #[arg(long)]
         replace: bool,
     },
-}
-
-/// Copy the extension into your own PostgreSQL installation
-#[derive(Args)]
-#[command(after_help = NEXT_STEPS)]
-pub struct Install {
-    /// That installation's pg_config [default: the one this was built with]
-    #[arg(long, value_name = "PATH")]
-    pg_config: Option<PathBuf>,
-    /// Write the files under this folder instead of /, to build a package
-    #[arg(long, value_name = "DIR")]
-    destdir: Option<PathBuf>,
 }
 
 impl Db {
@@ -100,15 +75,5 @@ impl Db {
         };
         let url = home.start(login).await?;
         output.result_as(&json!({"url": url}), || url)
-    }
-}
-
-impl Install {
-    pub fn run(self, output: Output) -> Result<()> {
-        let files = embedded::install(self.pg_config.as_deref(), self.destdir.as_deref())?;
-        let files = Vec::from_iter(files.iter().map(|file| file.to_string_lossy()));
-        output.result_as(&json!({"files": files}), || {
-            format!("Installed:\n  {}\n\n{NEXT_STEPS}", files.join("\n  "))
-        })
     }
 }
