@@ -88,7 +88,7 @@ pub fn of_household(book: &Book) -> Vec<Case> {
     let statement: String =
         (0..50).map(|row| format!("2026-12-31,{} LATE,-{row}.37\n", payee(row))).collect();
     let mut cases = reads();
-    // With recurring items, these pair due dates with their categories' entries of the weeks around.
+    // With recurring items these are scans: a date is still due only if no entry of its weeks fits.
     for case in &mut cases {
         case.reads_range |= ["monthly_overview", "list_recurring", "forecast"].contains(&case.tool);
     }
