@@ -20,9 +20,12 @@ impl<'de, T: DeserializeOwned> Deserialize<'de> for OrNone<T> {
     fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
         match Value::deserialize(from)? {
             given if given == "none" => Ok(OrNone(None)),
-            given => T::deserialize(given)
-                .map(|value| OrNone(Some(value)))
-                .map_err(|error| D::Error::custom(format!("{error} Or give \"none\"."))),
+            given => T::deserialize(given).map(|value| OrNone(Some(value))).map_err(|error| {
+                D::Error::custom(format!(
+                    "{}. Or give \"none\".",
+                    error.to_string().trim_end_matches('.')
+                ))
+            }),
         }
     }
 }

@@ -160,10 +160,8 @@ pub(super) fn settle(
     let older = &file.booked[..file.booked.partition_point(|row| row.date < given_for)];
     let was_dated = current.date.unwrap_or(given_for);
     let Some(first) = older.first() else {
-        // Between the two, a locked period still shows the figure from before its correction.
-        let start = first_day.filter(|day| *day == given_for || *day > given_for.max(was_dated));
-        let message =
-            against_first_statement(book, account, file, start, current.balance, was_dated)?;
+        let start = first_day.filter(|day| *day >= given_for);
+        let message = against_first_statement(book, account, file, start, current.balance)?;
         return Ok(message.map(|message| outcome("differs", current.balance, was_dated, message)));
     };
     let rows = counted(older.len(), "row", "rows");

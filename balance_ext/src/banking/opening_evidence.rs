@@ -64,15 +64,14 @@ pub(super) fn against_first_statement(
     file: &File,
     start: Option<Date>,
     given: Amount,
-    dated: Date,
 ) -> Result<Option<String>> {
     let Some((at_bank, start)) = file.opening_balance.zip(start).filter(|(at_bank, start)| {
         *at_bank != given && !file.booked.is_empty() && is_earliest(book, account, *start)
     }) else {
         return Ok(None);
     };
-    let before = book.balance(account, book.currency_of(account)?, start.plus_days(-1));
-    Ok(contradiction(at_bank, if dated < start { before } else { before + given }, start))
+    let posted = book.posted_before(account, book.currency_of(account)?, start);
+    Ok(contradiction(at_bank, given + posted, start))
 }
 
 pub(super) fn contradiction(at_bank: Amount, in_books: Amount, day: Date) -> Option<String> {

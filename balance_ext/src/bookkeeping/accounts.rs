@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::kinds::suggested_kind;
-use super::opening::{Opened, check_nothing_before, set_opening};
+use super::opening::{Opened, give_opening};
 use crate::banking;
 use crate::ledger::{Account, AccountKind, AccountType, Book, NewAccount};
 use crate::or_none::OrNone;
@@ -49,6 +49,8 @@ pub struct Saved {
     was: Option<Account>,
     #[serde(flatten)]
     opened: Opened,
+    #[serde(skip)]
+    remark: Option<String>,
 }
 
 /// The first two are in the sentence that creates an account.
@@ -80,17 +82,13 @@ impl Effect for Saved {
             });
         let mut changed: String = changed.collect();
         let old_parent = self.was.as_ref().and_then(|was| account_name::parent(&was.name));
-        if let Some(left) = old_parent.filter(|old| account_name::parent(name) != Some(old)) {
+        if let Some(left) = old_parent.filter(|old| !name.starts_with(&format!("{old}:"))) {
             changed += &format!(", which moves it out of {left}");
         }
         match &self.opened {
-            Opened { entry: Some(entry), corrects: Some(day), .. } => {
-                format!(
-                    "{what}{changed}, and correct its locked opening balance of {day} to {entry}."
-                )
-            }
             Opened { entry: Some(entry), .. } => {
-                format!("{what}{changed}, with an opening balance of {entry}.")
+                let remark = self.remark.as_ref().map_or(String::new(), |text| format!(" {text}"));
+                format!("{what}{changed}, with an opening balance of {entry}.{remark}")
             }
             Opened { reversal: Some(_), .. } => {
                 format!("{what}{changed}, and reverse its opening balance.")
@@ -113,14 +111,10 @@ impl Write for SaveAccount {
             Some(was) => self.change(book, was)?,
             None => self.create(book)?,
         };
-        let mut opened = Opened::default();
-        if self.opening_balance.is_some() || self.opening_date.is_some() {
-            opened = set_opening(book, &account, self.opening_balance, self.opening_date)?;
-        }
-        if let Some(entry) = &opened.entry {
-            banking::check_opening_date(book, &account, entry.date)?;
-            check_nothing_before(book, &account, entry.date)?;
-        }
+        let (opened, remark) = match (self.opening_balance, self.opening_date) {
+            (None, None) => Default::default(),
+            (balance, date) => give_opening(book, &account, balance, date)?,
+        };
         // Last, so that the opening balance counts towards them.
         if self.min_balance.is_some() || self.archived == Some(true) {
             let min_balance = OrNone::over(self.min_balance, account.min_balance);
@@ -134,6 +128,7 @@ impl Write for SaveAccount {
             account: Rc::unwrap_or_clone(account),
             was: was.map(Rc::unwrap_or_clone),
             opened,
+            remark,
         })
     }
 }

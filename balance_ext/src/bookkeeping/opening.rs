@@ -1,10 +1,9 @@
 //! Opening balances. An account has one at most, so none can count twice.
 
-use std::collections::BTreeSet;
-
 use balance_core::{Amount, Code, Date, Error, Result};
 use serde::Serialize;
 
+use crate::banking;
 use crate::ledger::{Account, AccountKind, Book, Draft, Entry, EntryKind, Line, ShownEntry};
 
 #[derive(Default, Serialize)]
@@ -13,9 +12,6 @@ pub struct Opened {
     pub reversal: Option<ShownEntry>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub entry: Option<ShownEntry>,
-    /// The locked day that the entry gives the balance for.
-    #[serde(skip)]
-    pub corrects: Option<Date>,
 }
 
 /// Sets the balance, in its natural sign, at the start of a day, in place of the one it had.
@@ -50,6 +46,8 @@ pub fn set_opening(
     }) {
         return Ok(Opened::default());
     }
+    // A locked one is corrected for its own day, so a balance for another day is no correction of it.
+    let corrected = earlier.filter(|entry| date.is_none() || entry.date >= book.first_open_day());
     let date =
         date.or(earlier.map(|entry| entry.date.max(book.first_open_day()))).unwrap_or(book.today);
 
@@ -62,49 +60,45 @@ pub fn set_opening(
             vec![Line::new(account, amount, currency), Line::new(&equity, -amount, currency)];
         let draft = Draft {
             kind: Some(EntryKind::Opening),
-            replaces: earlier.map(|entry| entry.id),
+            replaces: corrected.map(|entry| entry.id),
             ..Draft::new(date, lines)
         };
         opened.entry = Some(book.post_and_show(draft)?);
     }
     opened.reversal =
         earlier.map(|entry| book.post_and_show(entry.reversal(book, None, None))).transpose()?;
-    if let Some(ShownEntry { id, date, .. }) = opened.entry {
-        opened.corrects = Some(book.opening_day(&book.entry(id)?)).filter(|day| *day != date);
-    }
     Ok(opened)
 }
 
-/// Refuses an opening balance that would come on top of what earlier entries left in the account.
-pub fn check_nothing_before(book: &Book, account: &Account, date: Date) -> Result<()> {
-    let currency = book.currency_of(account)?;
-    let before = book.balance(account, currency, date.plus_days(-1));
-    if before.is_zero() || date <= book.first_open_day() {
-        return Ok(());
-    }
-    Err(Error::invalid(
-        format!(
-            "{} has entries of {before} {currency} before {date}, which an opening balance on that day would count twice.",
-            account.name
-        ),
-        "Give the balance before its first entry, with that entry's day as opening_date; search_entries shows it.",
-    ))
-}
-
-/// Says so if the entry is older than the opening balance of one of its accounts.
-pub fn predated(book: &Book, draft: &Draft) -> Result<Option<String>> {
-    for id in BTreeSet::from_iter(draft.lines.iter().map(|line| line.account)) {
-        let account = book.account_with_id(id)?;
-        let opening =
-            account.r#type.holds_money().then(|| book.opening_entries(id).pop()).flatten();
-        if let Some(day) =
-            opening.map(|entry| book.opening_day(&entry)).filter(|day| draft.date < *day)
-        {
-            return Ok(Some(format!(
-                "The opening balance of {} is of {day}: if it already contains this, it counts TWICE. save_account can give an earlier one.",
+/// As `set_opening`, for a figure that a person gives: it must not contain what is already booked.
+/// Also returns what the summary must add.
+pub fn give_opening(
+    book: &Book,
+    account: &Account,
+    balance: Option<Amount>,
+    date: Option<Date>,
+) -> Result<(Opened, Option<String>)> {
+    let (was, currency) = (book.opening_entries(account.id).pop(), book.currency_of(account)?);
+    let new_day =
+        was.map_or(date.or(Some(book.today)), |was| date.filter(|date| *date != was.date));
+    let before = new_day.map(|day| book.posted_before(account, currency, day));
+    let opened = set_opening(book, account, balance, date)?;
+    let Some(entry) = &opened.entry else { return Ok((opened, None)) };
+    banking::check_opening_date(book, account, entry.date)?;
+    let (date, day) = (entry.date, book.opening_day(&book.entry(entry.id)?));
+    let remark = match before.filter(|before| !before.is_zero()) {
+        Some(before) if date > book.first_open_day() => {
+            let message = format!(
+                "{} has entries of {before} {currency} before {date}, which an opening balance on that day would count twice.",
                 account.name
-            )));
+            );
+            let hint = "Give the balance before its first entry. Date it as that entry, or if that is locked, on the first open day.";
+            return Err(Error::invalid(message, hint));
         }
-    }
-    Ok(None)
+        Some(before) => Some(format!(
+            "Locked entries of {before} {currency} come on top, so it must be the balance from BEFORE them."
+        )),
+        None => (day != date).then(|| format!("It corrects the locked opening balance of {day}.")),
+    };
+    Ok((opened, remark))
 }

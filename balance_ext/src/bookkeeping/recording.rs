@@ -5,7 +5,6 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::no_category;
-use super::opening::predated;
 use crate::ledger::{
     Account, AccountKind, AccountType, Book, Draft, EntryKind, Idempotency, Line, ShownEntry,
 };
@@ -22,24 +21,20 @@ pub struct Posted {
     /// The idempotency key had already posted this entry.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     already_posted: bool,
-    #[serde(skip)]
-    warning: Option<String>,
 }
 
 impl Posted {
     fn by_posting(book: &Book, draft: Draft) -> Result<Posted> {
         let already_posted = book.recall(draft.idempotency.as_ref())?.is_some();
-        let warning = predated(book, &draft)?;
-        Ok(Posted { entry: book.post_and_show(draft)?, already_posted, warning })
+        Ok(Posted { entry: book.post_and_show(draft)?, already_posted })
     }
 }
 
 impl Effect for Posted {
     fn summary(&self) -> String {
-        match (self.already_posted, &self.warning) {
-            (true, _) => format!("Post nothing: {} is already posted under this key.", self.entry),
-            (false, Some(warning)) => format!("Post {}. {warning}", self.entry),
-            (false, None) => format!("Post {}.", self.entry),
+        match self.already_posted {
+            true => format!("Post nothing: {} is already posted under this key.", self.entry),
+            false => format!("Post {}.", self.entry),
         }
     }
 }

@@ -1,6 +1,7 @@
 //! A book, opened for one call by a caller who has been checked.
 
 use std::cell::RefCell;
+use std::collections::BTreeMap;
 use std::ops::Deref;
 use std::rc::Rc;
 
@@ -32,6 +33,8 @@ pub struct Book {
     pub(super) accounts: RefCell<HashMap<AccountId, Rc<Account>>>,
     witnessed: RefCell<Sha256>,
     touched: RefCell<Touched>,
+    /// The first day on which a tool has posted to each account.
+    pub(super) earliest: RefCell<BTreeMap<AccountId, Date>>,
 }
 
 impl Deref for Book {
@@ -63,6 +66,7 @@ impl Book {
             accounts: RefCell::default(),
             witnessed: RefCell::default(),
             touched: RefCell::default(),
+            earliest: RefCell::default(),
         })
     }
 

@@ -12,6 +12,7 @@ mod guards;
 pub mod holds;
 mod idempotency;
 mod limits;
+mod openings;
 mod posting;
 mod reading;
 pub mod rebuild;

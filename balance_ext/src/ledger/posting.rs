@@ -180,6 +180,7 @@ impl Book {
             draft.reverses,
         ));
         self.touch("entries", id);
+        self.note_earliest(draft);
     }
 }
 

@@ -8,9 +8,6 @@ use super::search::Needle;
 use super::{AccountId, Book, Entry, EntryId, EntryKind};
 use crate::pg::{FromRow, sql};
 
-/// Entries on one account.
-const BUSY: i64 = 500;
-
 pub type Sums = BTreeMap<CurrencyCode, Amount>;
 
 /// An entry's place in the order of the journal.
@@ -166,40 +163,6 @@ impl Filter {
             }
         }
         totals
-    }
-}
-
-impl Book {
-    /// The entries that give the account its opening balance, newest first.
-    pub fn opening_entries(&self, account: AccountId) -> Vec<Entry> {
-        // Each has a line on an account of kind `opening`, which keeps that kind once it is used.
-        let through = match self.entry_count(Some(account)) {
-            ..BUSY => vec![account],
-            _ => self.equity_accounts().1,
-        };
-        sql(
-            "SELECT * FROM balance.entry e WHERE book_id = $1 AND kind = 'opening'
-                 AND id = ANY (ARRAY(SELECT entry_id FROM balance.lines WHERE account_id = ANY ($3)))
-                 AND $2 = ANY (coalesce(accounts, ARRAY[debit_account, credit_account]))
-                 AND NOT EXISTS (SELECT FROM balance.reversal r WHERE r.book_id = $1 AND r.entry_id = e.id)
-             ORDER BY date + 0 DESC, id DESC",
-            &[&self.id, &account, &through],
-        )
-        .all()
-    }
-
-    /// The day at whose start an opening entry gives the balance. One that corrects a locked entry
-    /// is dated later, with that one's reversal.
-    pub fn opening_day(&self, opening: &Entry) -> Date {
-        let stored = |id: EntryId| self.entries(&[id]).pop();
-        let corrected = |entry: &Entry| {
-            let original = stored(entry.replaces?)?;
-            let reversal = stored(*self.reversals_of(&[original.id]).get(&original.id)?)?;
-            (reversal.date == entry.date).then_some(original)
-        };
-        std::iter::successors(corrected(opening), corrected)
-            .last()
-            .map_or(opening.date, |first| first.date)
     }
 }
 

@@ -112,7 +112,9 @@ pub fn preview(
             "Confirm some, or have a person deny them with balance deny. Each also ends after a day.",
         ));
     }
-    let Run { shown, summary, digest, .. } = pg::rehearsal(|| run(call, book, writer, arguments))?;
+    let rehearse = || Ok((run(call, book, writer, arguments)?, book.predated()));
+    let (Run { shown, mut summary, digest, .. }, warning) = pg::rehearsal(rehearse)?;
+    summary.extend(warning.map(|warning| format!(" {warning}")));
     let id = format!("p_{}", hex::encode(session::random_bytes::<8>()));
     let card_secret = hex::encode(session::random_bytes::<16>());
     let expires_at = book.now.plus_seconds(LIFETIME_SECONDS);

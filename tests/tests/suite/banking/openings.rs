@@ -126,6 +126,10 @@ fn an_opening_balance_corrected_after_a_lock_is_still_for_its_own_day() {
         assert!(summary.contains("locked opening balance of 2026-01-01"), "{summary}");
         bank.apply("save_account", arguments);
     }
+    let contradicting =
+        bank.import("Checking", "04-01,Shop,-100.00,900.00; 04-02,Inn,-1.00,899.00");
+    assert_has(&contradicting, json!({"opening": {"action": "differs"}}));
+    bank.undo(&contradicting);
     let imported = bank.import("Checking", "02-20,Missed,-50.00,750.00; 04-15,Shop,-100.00,650.00");
     assert_has(&imported, json!({"opening": null}));
     book_all(&bank);
@@ -145,4 +149,24 @@ fn an_entry_and_an_opening_balance_that_contains_it_do_not_meet_unnoticed() {
         let summary = bank.call("record_transaction", expense)["summary"].to_string();
         assert_eq!(summary.contains("counts TWICE"), warns, "{summary}");
     }
+    let later = bank.post("2026-03-01", "5.00", "Checking", "Food");
+    let moved = bank.call("correct_entry", json!({"entry": later, "date": "2026-01-20"}));
+    assert!(moved["summary"].to_string().contains("counts TWICE"), "{moved}");
+
+    bank.lock("02-28");
+    let after_lock =
+        json!({"account": "Checking", "opening_balance": "2000.00", "opening_date": "2026-03-01"});
+    let summary = bank.call("save_account", after_lock)["summary"].to_string();
+    assert!(summary.contains("Locked entries of -300.00 EUR come on top"), "{summary}");
+}
+
+#[test]
+fn an_opening_balance_given_for_the_first_open_day_contains_the_locked_rows() {
+    let bank = Bank::new();
+    bank.open("1000.00", "01-01");
+    bank.lock("01-31");
+    bank.open("900.00", "02-01");
+    bank.import("Checking", "01-10,Inn,-100.00,900.00; 02-10,Shop,-50.00,850.00");
+    book_all(&bank);
+    assert_eq!(bank.balance("Checking", "02-28"), "850.00");
 }

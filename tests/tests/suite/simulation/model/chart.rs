@@ -93,15 +93,16 @@ impl Book {
         if had.is_some_and(|had| had == (date.unwrap_or(had.0), debit)) {
             return Ok([None; 2]);
         }
+        let is_new_day = had.is_none_or(|had| date.is_some_and(|date| date != had.0));
+        let replaces =
+            earlier.filter(|_| date.is_none() || had.unwrap().0 >= self.first_open_day());
         let date = date.or(had.map(|had| had.0.max(self.first_open_day()))).unwrap_or(self.today);
         let mut entry = None;
         if !debit.is_zero() {
             let (currency, equity) = (self.currency_of(account), self.own_account("opening")?);
             let lines =
                 vec![Line::new(account, debit, currency), Line::new(equity, -debit, currency)];
-            entry = Some(
-                self.post(Entry { replaces: earlier, ..Entry::new(date, lines) }.of("opening"))?,
-            );
+            entry = Some(self.post(Entry { replaces, ..Entry::new(date, lines) }.of("opening"))?);
         }
         let reversal = earlier.map(|old| self.post(self.reversal(old, None)?)).transpose()?;
         if entry.is_some() && date > self.first_open_day() {
@@ -112,7 +113,8 @@ impl Book {
                 entry.date < date
                     && (line.account, line.currency) == (account, self.currency_of(account))
             });
-            require(earlier.map(|(_, line)| line.amount).sum::<Decimal>().is_zero(), INVALID)?;
+            let posted: Decimal = earlier.map(|(_, line)| line.amount).sum();
+            require(!is_new_day || posted.is_zero(), INVALID)?;
         }
         Ok([entry, reversal])
     }
