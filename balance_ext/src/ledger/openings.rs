@@ -67,7 +67,15 @@ impl Book {
 
     /// A warning, if this call posted to an account before its opening balance.
     pub fn predated(&self) -> Option<String> {
-        let dated = self.earliest.take().into_iter();
+        let earliest = self.earliest.take();
+        // Far quicker than finding the openings, and nearly always false.
+        let any_since = "SELECT EXISTS (SELECT FROM balance.account a, LATERAL (
+                SELECT FROM balance.total WHERE book_id = $1 AND account_id = a.id AND month >= $2 LIMIT 1) used
+            WHERE book_id = $1 AND type = 'equity' AND kind = 'opening')";
+        if !sql(any_since, &[&self.id, &earliest.values().min()?.first_of_month()]).one::<bool>() {
+            return None;
+        }
+        let dated = earliest.into_iter();
         let accounts = dated.filter_map(|(id, date)| Some((self.account_with_id(id).ok()?, date)));
         // Without a currency of its own, as at a broker, an account has an opening for each holding.
         let own = accounts
