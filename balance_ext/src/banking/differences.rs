@@ -81,7 +81,7 @@ impl Comparison<'_> {
             .book
             .opening_entries(self.account.id)
             .last()
-            .map_or(Date::FIRST, |entry| entry.date);
+            .map_or(Date::FIRST, |entry| self.book.opening_day(entry));
         let (count, ignored) = self.rows(Some(Status::Ignored), opened, self.date);
         add(
             "ignored",
@@ -109,17 +109,8 @@ impl Comparison<'_> {
             let at_bank = balance + booked(period.from, start.plus_days(-1));
             let not_at_bank =
                 self.outstanding.iter().filter(|item| item.date < start).map(|item| item.amount);
-            let lines = self
-                .book
-                .opening_entries(self.account.id)
-                .into_iter()
-                .filter(|entry| entry.date >= start)
-                .flat_map(|entry| entry.body.lines);
-            let that_day: Amount =
-                lines.filter(|line| line.account == self.account.id).map(|line| line.amount).sum();
-            let in_books = self.book.balance(self.account, self.currency, start.plus_days(-1))
-                + self.account.r#type.natural(that_day)
-                - not_at_bank.sum();
+            let in_books =
+                self.book.opened_balance(self.account, self.currency, start) - not_at_bank.sum();
             let message = format!(
                 "The bank had {at_bank} at the start of {start}, the books {in_books}. save_account sets the opening balance."
             );

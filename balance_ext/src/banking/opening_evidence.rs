@@ -70,8 +70,11 @@ pub(super) fn against_first_statement(
     }) else {
         return Ok(None);
     };
-    let posted = book.posted_before(account, book.currency_of(account)?, start);
-    Ok(contradiction(at_bank, given + posted, start))
+    Ok(contradiction(
+        at_bank,
+        book.opened_balance(account, book.currency_of(account)?, start),
+        start,
+    ))
 }
 
 pub(super) fn contradiction(at_bank: Amount, in_books: Amount, day: Date) -> Option<String> {

@@ -44,15 +44,18 @@ impl Book {
         self.versions(opening.clone()).last().map_or(opening.date, |first| first.date)
     }
 
+    /// The balance at the start of a day, with the opening balance as it is now, whatever its date.
+    pub fn opened_balance(&self, account: &Account, currency: Currency, day: Date) -> Amount {
+        let opened = sum_on(account, currency, self.opening_entries(account.id));
+        opened + self.posted_before(account, currency, day)
+    }
+
     /// What entries other than its opening balance had put in the account before a day, in its
     /// natural sign.
     pub fn posted_before(&self, account: &Account, currency: Currency, day: Date) -> Amount {
         let standing = |opening| self.versions(opening).find(|version| version.date < day);
         let openings = self.opening_entries(account.id).into_iter().filter_map(standing);
-        let lines = openings.flat_map(|entry| entry.body.lines);
-        let own = lines.filter(|line| (line.account, line.currency) == (account.id, currency));
-        let opened = account.r#type.natural(own.map(|line| line.amount).sum());
-        self.balance(account, currency, day.plus_days(-1)) - opened
+        self.balance(account, currency, day.plus_days(-1)) - sum_on(account, currency, openings)
     }
 
     pub(super) fn note_earliest(&self, draft: &Draft) {
@@ -88,4 +91,15 @@ impl Book {
             ))
         })
     }
+}
+
+/// What the entries put in the account, in its natural sign.
+fn sum_on(
+    account: &Account,
+    currency: Currency,
+    entries: impl IntoIterator<Item = Entry>,
+) -> Amount {
+    let lines = entries.into_iter().flat_map(|entry| entry.body.lines);
+    let own = lines.filter(|line| (line.account, line.currency) == (account.id, currency));
+    account.r#type.natural(own.map(|line| line.amount).sum())
 }

@@ -158,3 +158,17 @@ fn without_a_statement_a_difference_is_the_smaller_of_all_cleared_and_all_outsta
         );
     }
 }
+
+#[test]
+fn an_opening_balance_corrected_after_a_lock_counts_once_in_an_explanation() {
+    let bank = Bank::new();
+    bank.open("1000.00", "01-01");
+    bank.lock("02-28");
+    bank.apply("save_account", json!({"account": "Checking", "opening_balance": "1100.00"}));
+    bank.import("Checking", "03-01,Customer,100.00,1300.00; 03-20,Customer,50.00,1350.00");
+    book_all(&bank);
+    assert_has(
+        &bank.reconcile("03-31", "1350.00"),
+        json!({"difference": "100.00", "explanation": [{"kind": "opening_balance", "amount": "100.00"}]}),
+    );
+}
