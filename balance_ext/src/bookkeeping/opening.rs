@@ -85,7 +85,7 @@ pub fn give_opening(
     let opened = set_opening(book, account, balance, date)?;
     let Some(entry) = &opened.entry else { return Ok((opened, None)) };
     banking::check_opening_date(book, account, entry.date)?;
-    let (date, day) = (entry.date, book.opening_day(&book.entry(entry.id)?));
+    let date = entry.date;
     let remark = match before.filter(|before| !before.is_zero()) {
         Some(before) if date > book.first_open_day() => {
             let message = format!(
@@ -98,7 +98,10 @@ pub fn give_opening(
         Some(before) => Some(format!(
             "Locked entries of {before} {currency} come on top, so it must be the balance from BEFORE them."
         )),
-        None => (day != date).then(|| format!("It corrects the locked opening balance of {day}.")),
+        None => {
+            let day = book.opening_day(&book.entry(entry.id)?);
+            (day != date).then(|| format!("It corrects the locked opening balance of {day}."))
+        }
     };
     Ok((opened, remark))
 }

@@ -58,7 +58,7 @@ impl Book {
         .each(visit);
     }
 
-    /// The entries of more than two lines that have one on these accounts.
+    /// The entries on these accounts that are more than two plain lines.
     pub fn long_entries_on(&self, accounts: &[AccountId]) -> Vec<EntryId> {
         sql("SELECT entry_id FROM balance.entry_line WHERE account_id = ANY ($1)", &[&accounts])
             .all()

@@ -34,7 +34,7 @@ pub(super) fn rebuild_facets(book: BookId) -> Result<()> {
     Ok(())
 }
 
-/// Removes the stored totals, and returns what they should be.
+/// Removes the stored totals, and returns what they should be. Writers must be excluded.
 fn recount(book: BookId) -> HashMap<Key, Sum> {
     Table::write(c"total").delete_all(c"total_by_account", &[&book]);
     limits::forget();

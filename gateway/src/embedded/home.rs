@@ -1,6 +1,6 @@
 //! Where the embedded server keeps its files.
 
-use std::fs::{self};
+use std::fs;
 use std::io::ErrorKind;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::symlink;
